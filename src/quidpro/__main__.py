@@ -1,0 +1,3 @@
+from quidpro.cli import main
+
+main()

@@ -1,0 +1,127 @@
+"""From what a user calls an agent to an entrant."""
+
+import hashlib
+import importlib
+import inspect
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from quidpro.agents import BUILT_IN
+from quidpro.errors import InputError, located, suggest
+from quidpro.negotiation.agent import Agent
+from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
+from quidpro.negotiation.entrant import Entrant
+
+AgentLike = str | type[Agent] | Agent | Entrant
+_BUILT_IN_NAMES = {kind: name for name, kind in BUILT_IN.items()}
+
+
+def entrant(agent: AgentLike, name: str | None = None, /, **parameters: Any) -> Entrant:
+    """An agent under a name of your choice, with arguments for its constructor.
+
+    `agent` is a built-in's name, `file.py:Class`, `module:Class`, a subclass of `Agent`, or an instance of one.
+
+    >>> entrant("boulware", "very-late", exponent=20).name
+    'very-late'
+    """
+    return resolve(agent, name, parameters)
+
+
+def resolve(
+    agent: AgentLike, name: str | None = None, parameters: dict[str, Any] | None = None, folder: Path = Path()
+) -> Entrant:
+    """Files are looked for from `folder`."""
+    if isinstance(agent, Entrant):
+        agent, name, parameters = agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})}
+    if isinstance(agent, str):
+        found = _find(agent.strip(), folder)
+        agent, name = found, name or (agent.strip() if ":" in agent else None)
+    kind = agent if isinstance(agent, type) else type(agent)
+    name = name or _BUILT_IN_NAMES.get(kind) or getattr(agent, "__name__", kind.__name__)
+    with located(f"agent {name!r}"):
+        if not issubclass(kind, Agent):
+            raise InputError("is not a subclass of quidpro.Agent")
+        made = Entrant(name, agent, parameters or {})
+        if made.built_in and not isinstance(
+            agent, type
+        ):  # its class and parameters can be stored, and so replayed
+            made = Entrant(name, kind, {**vars(agent), **made.parameters})
+        _check(made)
+        return made
+
+
+def _check(made: Entrant) -> None:
+    """Mistakes that would spoil every negotiation stop the run before it starts."""
+    kind = made.kind
+    if kind.act is Agent.act or (made.compiled and kind.strategy is CompiledAgent.strategy):  # type: ignore[attr-defined]
+        raise InputError(f"has no `{'strategy' if made.compiled else 'act'}` method")
+    if issubclass(kind, CompiledAgent) and kind.strategy is not CompiledAgent.strategy:
+        compile_strategy(kind.strategy)
+    if not isinstance(made.agent, type):
+        if made.parameters:
+            raise InputError("is an instance already, so it takes no parameters")
+    elif made.parameters or not made.built_in:
+        try:
+            if kind.__init__ is object.__init__ and made.parameters:
+                raise TypeError("it takes none")
+            inspect.signature(kind.__init__).bind(None, **made.parameters)
+        except TypeError as error:
+            raise InputError(f"its parameters don't fit its constructor: {error}") from None
+        if made.built_in:
+            kind(**made.parameters)
+
+
+def _find(name: str, folder: Path) -> Any:
+    source, colon, attribute = name.rpartition(":")
+    if not colon:
+        if (kind := BUILT_IN.get(name.lower().replace("_", "-"))) is None:
+            hint = f"name its class too, as {name}:Class" if name.endswith(".py") else suggest(name, BUILT_IN)
+            raise InputError(f"unknown agent {name!r}; {hint}")
+        return kind
+    with located(f"agent {name!r}"):
+        module = _import(source, folder)
+        if not hasattr(module, attribute):
+            agents = [
+                key
+                for key, value in vars(module).items()
+                if inspect.isclass(value) and issubclass(value, Agent)
+            ]
+            hint = suggest(attribute, agents) if agents else "it defines no agent"
+            raise InputError(f"{source} has no {attribute!r}; {hint}")
+        return getattr(module, attribute)
+
+
+def _import(source: str, folder: Path) -> ModuleType:
+    path = (folder / Path(source).expanduser()).resolve()
+    if source.endswith(".py") and not path.is_file():
+        raise InputError(f"there is no file {folder / source}")
+    home = str(path.parent if source.endswith(".py") else folder.resolve())
+    if home not in sys.path:  # an agent may import the files beside it
+        sys.path.append(home)
+    try:
+        return _run_file(path) if source.endswith(".py") else importlib.import_module(source)
+    except (Exception, SystemExit) as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = f" at line {frames[-1].lineno}" if frames else ""
+        raise InputError(f"importing {source} failed{line}: {type(error).__name__}: {error}") from None
+
+
+def _run_file(path: Path) -> ModuleType:
+    """A file is run once for each content that it has, and never from stale bytecode."""
+    source = path.read_bytes()
+    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        cloudpickle.register_pickle_by_value(module)  # a spawned worker could not import it by this name
+    return sys.modules[name]

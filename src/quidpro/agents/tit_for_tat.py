@@ -1,0 +1,34 @@
+"""An agent that concedes as the others do (after Faratin, Sierra and Jennings 1998)."""
+
+import numpy as np
+from numba import njit
+
+from quidpro.agents.bidding import floor, hold_out_for
+from quidpro.frozen import Floats
+from quidpro.negotiation.compiled_agent import KEY, UTILITY, CompiledAgent, Seat
+
+_GOODWILL = 0.1  # of its range by the deadline; without it, two of these would never move
+
+
+class TitForTat(CompiledAgent):
+    """Gives up as much utility as the least yielding opponent has given it, and a little more in goodwill."""
+
+    def memory(self) -> Floats:
+        """For each opponent, the worth of its first offer and of its best."""
+        return np.full(2 * (self.parties - 1), -np.inf)
+
+    @staticmethod
+    @njit(cache=True)
+    def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
+        received = np.inf
+        for other in range(len(seat.stances)):
+            if seat.stances[other, KEY] < 0:
+                received = 0.0
+                continue
+            first, most = 2 * other, 2 * other + 1
+            if seat.memory[first] == -np.inf:
+                seat.memory[first] = seat.stances[other, UTILITY]
+            seat.memory[most] = max(seat.memory[most], seat.stances[other, UTILITY])
+            received = min(received, seat.memory[most] - seat.memory[first])
+        best, least = seat.utilities[0], floor(seat)
+        return hold_out_for(seat, offered, max(least, best - received - _GOODWILL * time * (best - least)))

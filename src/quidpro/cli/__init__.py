@@ -1,0 +1,55 @@
+"""The command line. Commands import what they need as they run, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from quidpro.cli import agents, negotiations, scenarios, tournaments
+from quidpro.errors import InputError, WorkerError, plain
+
+app = typer.Typer(
+    help="Negotiation and mechanism design with several objectives.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for _command in (
+    tournaments.demo,
+    scenarios.inspect,
+    negotiations.negotiate,
+    tournaments.tournament,
+    tournaments.report,
+    negotiations.replay,
+    tournaments.export,
+    scenarios.generate,
+    scenarios.convert,
+    agents.agents,
+    agents.check_agent,
+):
+    app.command()(_command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"quidpro {version('quidpro')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="quidpro")
+    except (InputError, WorkerError) as error:
+        print(f"Error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

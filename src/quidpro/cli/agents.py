@@ -1,0 +1,43 @@
+"""Commands about agents."""
+
+from typing import Annotated
+
+import typer
+
+import quidpro
+from quidpro.cli import options
+from quidpro.cli.screen import agents_print_aside, show, show_json
+
+
+def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
+    """List the built-in agents."""
+    from quidpro.agents import BUILT_IN
+    from quidpro.reports.tables import Table
+
+    described = {name: kind.__doc__ or "" for name, kind in BUILT_IN.items()}
+    if json:
+        return show_json(
+            {"agents": [{"name": name, "description": text} for name, text in described.items()]}
+        )
+    show(
+        [
+            Table(["Agent", "Strategy"], list(described.items()), "ll"),
+            "Name your own as file.py:Class or module:Class.",
+        ]
+    )
+
+
+def check_agent(
+    agent: Annotated[str, typer.Argument(help="A built-in name, file.py:Class or module:Class.")],
+    move_limit: options.MoveLimit = None,
+    seed: options.Seed = None,
+    json: options.Json = False,
+) -> None:
+    """Try an agent on awkward scenarios. Exits with 1 if it fails."""
+    with agents_print_aside():
+        result = quidpro.check_agent(agent, raises=False, **options.given(move_limit=move_limit, seed=seed))
+    if json:
+        show_json({**vars(result), "passed": bool(result)})
+    else:
+        show([repr(result)])
+    raise typer.Exit(0 if result else 1)

@@ -1,0 +1,152 @@
+"""Commands about tournaments."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import quidpro
+from quidpro.cli import options
+from quidpro.cli.options import given, split
+from quidpro.cli.screen import agents_print_aside, show, show_json
+
+_RESULTS = Path("results")
+
+
+def demo(
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write; results/demo by default.")
+    ] = None,
+    workers: options.Workers = None,
+    seed: options.Seed = None,
+    json: options.Json = False,
+) -> None:
+    """Run the built-in agents against each other on generated scenarios."""
+    scenarios = [
+        quidpro.generate_scenario(
+            issues=3 + index % 4,
+            opposition=(0.4, 0.6, 0.8)[index % 3],
+            reservation=(0, 0.25)[index % 2],
+            discount=0.8 if index % 5 == 4 else 1,
+            seed=abs(seed or 0) * 24 + index,
+        )
+        for index in range(24)
+    ]
+    from quidpro.agents import BUILT_IN
+
+    out = out or _RESULTS / (f"demo-{seed}" if seed else "demo")
+    _show(
+        quidpro.tournament(
+            scenarios, BUILT_IN, out=out, rounds=200, repeats=10, **given(workers=workers, seed=seed)
+        ),
+        json,
+    )
+
+
+def tournament(
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A tournament's YAML file.")] = None,
+    scenarios: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="A scenario, or a folder of them. May be repeated.")
+    ] = None,
+    agents: options.Agents = None,
+    rounds: options.Rounds = None,
+    seconds: options.Seconds = None,
+    repeats: Annotated[int | None, Option(help="How often each pairing is played; 1 by default.")] = None,
+    self_play: Annotated[
+        bool | None, Option("--self-play/--no-self-play", help="Let an agent meet itself; off by default.")
+    ] = None,
+    profiles: options.Profiles = None,
+    move_limit: options.MoveLimit = None,
+    time_limit: options.TimeLimit = None,
+    compiled: options.Compiled = None,
+    workers: options.Workers = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where records and report go; under results/ by default.")
+    ] = None,
+    seed: options.Seed = None,
+    json: options.Json = False,
+) -> None:
+    """Play a round robin, or finish or extend the one in DIR."""
+    from quidpro.documents import read_document
+    from quidpro.tournaments.settings import ScenarioEntry, TournamentFile
+
+    if profiles and not scenarios:
+        raise quidpro.InputError(
+            "--profiles goes with --scenarios; in a file, give `profiles` beside a scenario's `path`"
+        )
+    if out is None and not (file and read_document(file, TournamentFile).out):
+        out = _RESULTS / (file.stem if file else "tournament")
+    entries = scenarios and [ScenarioEntry(path=path, profiles=split(profiles)) for path in scenarios]
+    settings: dict[str, Any] = given(
+        rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit
+    )
+    settings |= given(repeats=repeats, self_play=self_play, compiled=compiled, workers=workers, seed=seed)
+    with agents_print_aside():
+        results = quidpro.tournament(entries, split(agents), file=file, out=out, **settings)
+    _show(results, json)
+
+
+def report(
+    folder: options.Folder,
+    out: options.ReportFolder = None,
+    seed: options.IdleSeed = None,
+    json: options.Json = False,
+) -> None:
+    """Rank the agents in a tournament's records, and write its report again."""
+    results = quidpro.load_tournament(folder)
+    _show(results, json, quidpro.write_report(results, out or folder))
+
+
+class Format(StrEnum):
+    csv = "csv"
+    parquet = "parquet"
+
+
+def export(
+    folder: options.Folder,
+    format: Annotated[
+        Format | None, Option(help="Write only this one of the two.", case_sensitive=False)
+    ] = None,
+    to: Annotated[
+        Path | None, Option(metavar="FILE", help="Write this .csv or .parquet file instead.")
+    ] = None,
+    seed: options.IdleSeed = None,
+    json: options.Json = False,
+) -> None:
+    """Write a row per negotiation to DIR/negotiations.csv and DIR/negotiations.parquet."""
+    from quidpro.tournaments.results import export_records
+
+    paths = [to] if to else [folder / f"negotiations.{kind}" for kind in ([format] if format else Format)]
+    for path in paths:
+        export_records(folder, path)
+    if json:
+        return show_json({"files": list(map(str, paths))})
+    show(f"Wrote {path}" for path in paths)
+
+
+def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None) -> None:
+    report = report or results.report
+    if json:
+        return show_json(results.to_dict() | {"report": str(report)})
+    from quidpro.reports.tables import counted, leaderboard_table
+
+    board = leaderboard_table(results).only(
+        "Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults"
+    )
+    lines = ["= marks a tie: the 95% interval of two agents' difference includes zero."]
+    lines = lines * any(standing.ties for standing in results.leaderboard) + results.remarks
+    if noted := [scenario for scenario in results.scenarios if scenario.notes]:
+        lines += [f"{s.name}: {' '.join(s.notes)}" for s in noted[:3]]
+        lines += [f"The report names the profiles of {len(noted) - 3} more such scenarios."] * (
+            len(noted) > 3
+        )
+    for fault in results.faults:
+        lines.append(
+            f"{fault.agent}: {counted(fault.total, 'fault')} ({fault.kind}), first in negotiation {fault.negotiation}: {fault.message}"
+        )
+    lines += [
+        f"Refused {name}: {cause.removeprefix(f'{name}/').removeprefix(f'{name}: ')}"
+        for name, cause in results.refused.items()
+    ]
+    show([board, *lines], report)

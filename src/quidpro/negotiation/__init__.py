@@ -1,0 +1,1 @@
+"""The referee, the loops that drive it, and what an agent sees."""

@@ -1,0 +1,107 @@
+"""The tables that negotiations on one scenario share."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from quidpro.errors import InputError
+from quidpro.frozen import Floats, Ints, read_only
+from quidpro.negotiation.agent import Briefing
+from quidpro.negotiation.entrant import Entrant, text_key
+from quidpro.negotiation.rules import Rules
+from quidpro.preferences.chance import mix
+from quidpro.preferences.ladder import Ladder
+from quidpro.preferences.pareto import evaluate_all
+from quidpro.preferences.space import REMEMBERED, Outcome
+from quidpro.scenarios.scenario import Scenario
+
+
+class Tables(NamedTuple):
+    """All parties' ladders end to end, for the compiled loop. A *place* is an index into them."""
+
+    starts: Ints
+    utilities: Floats
+    levels: NDArray[np.uint8]
+    keys: Ints
+    entries: Ints
+    """For each place, its outcome's row of `worth`."""
+    worth: Floats
+    """A column per party."""
+    reservations: Floats
+    discounts: Floats
+
+
+class Arena:
+    """Only the referee holds it, for it knows everyone's utilities."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        require_parties(scenario)
+        self.scenario, self.space = scenario, scenario.space
+        self.ladders = [Ladder(utility) for utility in scenario.utilities]
+        self.reservations = np.array([party.reservation for party in scenario.parties])
+        self.discounts = np.array([party.discount for party in scenario.parties])
+        self.admit: Callable[[Any], tuple[Outcome, int]] = lru_cache(REMEMBERED)(self._admit)
+        """A legal offer in the space's own values, and its key. Anything else raises `InputError`."""
+
+    def _admit(self, offer: object) -> tuple[Outcome, int]:
+        row = self.space.encode(offer)
+        return self.space.decode(row), self.space.keys(np.array([row], float)).item()
+
+    def briefing(self, seat: int, rules: Rules, seed: int) -> Briefing:
+        party = self.scenario.parties[seat]
+        return Briefing(party, self.ladders[seat], seat, len(self.ladders), rules, mix(seed, seat))
+
+    def seeds(
+        self, seed: int, entrants: Sequence[Entrant], lineups: Ints, firsts: Ints, repeats: Ints
+    ) -> Ints:
+        """From the run's seed, the scenario's content, the seats and the repeat, and from nothing else."""
+        keys = np.array([entrant.key for entrant in entrants])
+        return _seeds(text_key(f"{seed} {self.scenario.digest}"), keys[lineups], firsts, repeats)
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return np.concatenate([ladder.rows() for ladder in self.ladders])
+
+    def rows(self, entries: Ints) -> Floats:
+        return self.space.rows(entries) if self.space.listed else self._rows[entries]
+
+    @cached_property
+    def tables(self) -> Tables:
+        if self.space.listed:
+            keys = entries = np.concatenate([ladder.numbers for ladder in self.ladders])
+            worth = np.empty((len(self.space), len(self.ladders)))
+            for seat, ladder in enumerate(self.ladders):
+                worth[ladder.numbers, seat] = ladder.utilities
+        else:
+            keys, entries = self.space.keys(self._rows), np.arange(len(self._rows))
+            worth = evaluate_all(self.scenario.utilities, self._rows)
+        return Tables(
+            np.cumsum([0, *map(len, self.ladders)]),
+            read_only(np.concatenate([ladder.utilities for ladder in self.ladders])),
+            read_only(np.concatenate([ladder.levels for ladder in self.ladders]), np.uint8),
+            keys,
+            entries,
+            worth,
+            self.reservations,
+            self.discounts,
+        )
+
+
+def require_parties(scenario: Scenario) -> None:
+    if len(scenario.parties) < 2:
+        raise InputError(f"{scenario.name}: a negotiation needs two or more parties, and this has one")
+
+
+@njit(cache=True)
+def _seeds(root: int, keys: Ints, firsts: Ints, repeats: Ints) -> Ints:
+    seeds = np.empty(len(keys), np.int64)
+    for k in range(len(keys)):
+        seed = root
+        for key in keys[k]:
+            seed = mix(seed, key)
+        seeds[k] = mix(mix(seed, firsts[k]), repeats[k])
+    return seeds

@@ -1,0 +1,52 @@
+"""An agent under a name, ready to be made anew for each negotiation."""
+
+import copy
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from quidpro.negotiation.agent import Agent, Briefing
+from quidpro.negotiation.compiled_agent import CompiledAgent
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """`agent` is a class, which is called with `parameters`, or an instance, which is copied."""
+
+    name: str
+    agent: type[Agent] | Agent
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> type[Agent]:
+        return self.agent if isinstance(self.agent, type) else type(self.agent)
+
+    @cached_property
+    def compiled(self) -> bool:
+        """Whether the compiled loop can play it: it has a `strategy`, and no `act` of its own."""
+        return issubclass(self.kind, CompiledAgent) and self.kind.act is CompiledAgent.act
+
+    @cached_property
+    def built_in(self) -> bool:
+        return self.kind.__module__.startswith("quidpro.agents.")
+
+    @cached_property
+    def key(self) -> int:
+        """What its name adds to a seed."""
+        return text_key(self.name)
+
+    def create(self, briefing: Briefing) -> Agent:
+        if not isinstance(self.agent, type):
+            agent = copy.deepcopy(self.agent)
+            agent._briefing = briefing
+            return agent
+        agent = self.agent.__new__(self.agent)
+        agent._briefing = briefing
+        self.agent.__init__(agent, **copy.deepcopy(dict(self.parameters)))
+        return agent
+
+
+def text_key(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) >> 1

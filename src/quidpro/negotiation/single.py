@@ -1,0 +1,72 @@
+"""One negotiation, on the fastest loop that can play it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from quidpro.errors import InputError, listing
+from quidpro.negotiation import compiled_loop, python_loop
+from quidpro.negotiation.arena import Arena
+from quidpro.negotiation.compiled_loop import Fixtures
+from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.referee import FAULT
+from quidpro.negotiation.result import Negotiation
+from quidpro.negotiation.rules import Rules
+from quidpro.negotiation.transcript import Transcript
+from quidpro.negotiation.watch import NEGOTIATION, NOBODY, Fault, Watch
+from quidpro.scenarios.scenario import Scenario
+
+arena_of = lru_cache(maxsize=4)(Arena)
+"""Repeated calls on the same few scenarios share their tables."""
+
+
+def check_seats(scenario: Scenario, entrants: Sequence[Entrant], first: int) -> None:
+    if len(entrants) != len(scenario.parties):
+        parties = listing(party.name for party in scenario.parties)
+        raise InputError(
+            f"{scenario.name} needs an agent for each of its parties ({parties}), not {len(entrants)}"
+        )
+    if first not in range(len(entrants)):
+        raise InputError(f"the first mover must be a seat from 0 to {len(entrants) - 1}, not {first}")
+
+
+def play_here(
+    scenario: Scenario,
+    entrants: Sequence[Entrant],
+    rules: Rules,
+    seed: int,
+    first: int = 0,
+    compiled: bool = True,
+    repeat: int = 0,
+) -> Negotiation:
+    """Play in this process. The result is that of a tournament with the same seed."""
+    arena = arena_of(scenario)
+    check_seats(scenario, entrants, first)
+    lineups, firsts, zero = np.arange(len(entrants))[None], np.array([first]), np.zeros(1, np.int64)
+    fixture = Fixtures(zero, lineups, firsts, arena.seeds(seed, entrants, lineups, firsts, zero + repeat))
+    watch = Watch(np.array([-1, -1, NOBODY]).data, rules)
+    if compiled and rules.seconds is None and all(entrant.built_in for entrant in entrants):
+        transcript = play_fixture(arena, entrants, fixture, watch, compiled)
+    else:
+        with python_loop.global_generators_kept(), watch.alarm():
+            transcript = play_fixture(arena, entrants, fixture, watch, compiled)
+    return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, rules, transcript)
+
+
+def play_fixture(
+    arena: Arena,
+    entrants: Sequence[Entrant],
+    fixture: Fixtures,
+    watch: Watch,
+    compiled: bool,
+    known: Fault | None = None,
+) -> Transcript:
+    """Play the one row of `fixture`."""
+    seated = [entrants[index] for index in fixture.lineups[0].tolist()]
+    watch.beat[NEGOTIATION] = int(fixture.ids[0])
+    if compiled and not known and watch.rules.seconds is None and all(entrant.compiled for entrant in seated):
+        outcomes = compiled_loop.play(arena, entrants, fixture, watch)
+        if outcomes is not None and outcomes.endings[0] != FAULT:
+            return compiled_loop.transcript(arena, outcomes)
+    return python_loop.play(arena, seated, int(fixture.firsts[0]), int(fixture.seeds[0]), watch, known)

@@ -1,0 +1,1 @@
+"""Outcome spaces and the utilities over them."""

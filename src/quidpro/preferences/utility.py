@@ -1,0 +1,99 @@
+"""A party's preferences over outcomes: the interface, and the kinds that have no structure to exploit."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from quidpro.errors import InputError
+from quidpro.frozen import Floats, Frozen, read_only
+from quidpro.preferences.issues import Discrete, Real, finite
+from quidpro.preferences.space import REMEMBERED, Outcome, OutcomeSpace
+
+_GRID_POINTS = 101
+
+
+class Utility(Frozen):
+    """Call it with an outcome for that outcome's undiscounted utility."""
+
+    space: OutcomeSpace
+
+    @abstractmethod
+    def evaluate(self, rows: Floats) -> Floats:
+        """The utility of each row of codes, which must lie in the space."""
+
+    @abstractmethod
+    def content(self) -> bytes:
+        """Changes whenever the preferences do."""
+
+    def tabulate(self) -> Floats:
+        """The utility of every outcome of a listed space, by outcome number."""
+        return np.concatenate([self.evaluate(rows) for rows in self.space.chunks()])
+
+    def landmarks(self, position: int) -> Floats:
+        """The codes of one issue that a search should try: all of them, or an even grid if they are many."""
+        issue = self.space.issues[position]
+        if not isinstance(issue, Real) and (issue.size <= 10 * _GRID_POINTS or isinstance(issue, Discrete)):
+            return np.arange(issue.low, issue.high + 1, dtype=float)
+        grid = np.linspace(issue.low, issue.high, _GRID_POINTS)
+        return np.unique(grid if isinstance(issue, Real) else grid.round())
+
+    @cached_property
+    def _recall(self) -> Callable[[Any], float]:
+        return lru_cache(REMEMBERED)(self._evaluate_one)
+
+    def _evaluate_one(self, outcome: object) -> float:
+        return self.evaluate(np.array([self.space.encode(outcome)], float)).item()
+
+    def __call__(self, outcome: Outcome | list[Any] | Mapping[str, Any]) -> float:
+        return self._recall(outcome) if type(outcome) is tuple else self._evaluate_one(outcome)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} over {len(self.space.issues)} issues>"
+
+
+class TableUtility(Utility):
+    """A utility for each outcome of a listed space: a list in the outcomes' order, or a mapping."""
+
+    def __init__(self, space: OutcomeSpace, table: Iterable[float] | Mapping[Outcome, float]) -> None:
+        self.space = space
+        if isinstance(table, Mapping):
+            given = {space.decode(space.encode(outcome)): utility for outcome, utility in table.items()}
+            if missing := next((outcome for outcome in space if outcome not in given), None):
+                raise InputError(f"the table has no utility for {missing}")
+            table = [given[outcome] for outcome in space]
+        self.table = read_only([finite(utility, "a utility") for utility in table])
+        if len(self.table) != len(space):
+            raise InputError(f"the table has {len(self.table):,} utilities for {len(space):,} outcomes")
+
+    def evaluate(self, rows: Floats) -> Floats:
+        return self.table[self.space.numbers(rows)]
+
+    def tabulate(self) -> Floats:
+        return self.table
+
+    def content(self) -> bytes:
+        return self.table.astype("<f8").tobytes()
+
+
+class CallableUtility(Utility):
+    """Any Python function from an outcome to a number. It must give the same answer each time."""
+
+    def __init__(self, space: OutcomeSpace, function: Callable[[Outcome], float]) -> None:
+        self.space, self.function = space, function
+
+    def evaluate(self, rows: Floats) -> Floats:
+        outcomes = map(self.space.decode, rows.tolist())
+        return np.array([self._apply(outcome) for outcome in outcomes], float)
+
+    def _apply(self, outcome: Outcome) -> float:
+        try:
+            return finite(self.function(outcome), "its result")
+        except Exception as error:
+            raise InputError(f"the utility function failed on {outcome}: {error}") from error
+
+    def content(self) -> bytes:
+        """A function can't be read, so it goes by its answers on a fixed sample."""
+        return self.evaluate(self.space.sample(4096, np.random.default_rng(0))).astype("<f8").tobytes()

@@ -1,0 +1,1 @@
+"""Offline HTML pages for tournaments, negotiations and scenarios."""

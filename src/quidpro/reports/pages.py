@@ -1,0 +1,53 @@
+"""One offline HTML file for a tournament, a negotiation or a scenario."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from quidpro.errors import InputError, plain
+from quidpro.negotiation.result import Negotiation
+from quidpro.reports import tables
+from quidpro.scenarios.analysis import Analysis
+from quidpro.scenarios.files import PathLike
+from quidpro.tournaments.results import Tournament
+from quidpro.tournaments.store import make_folder
+
+
+def write_report(result: Tournament | Negotiation | Analysis, folder: PathLike) -> Path:
+    """Write `report.html` in `folder`, and give its path."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("quidpro.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"tables": tables, "chart": _chart}
+    context = _tournament_context(result) if isinstance(result, Tournament) else {}
+    page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)
+    make_folder(Path(folder))
+    path = Path(folder) / "report.html"
+    try:
+        path.write_text(plain(page), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: can't be written: {error.strerror}") from None
+    return path
+
+
+def _chart(result: Tournament | Negotiation | Analysis) -> Markup:
+    from quidpro.charts import as_svg
+
+    return Markup(as_svg(result.plot()))  # matplotlib has escaped the names in it
+
+
+def _tournament_context(results: Tournament) -> dict[str, Any]:
+    scores = [score for row in results.pairwise.values() for score in row.values()]
+    low, high = min(scores, default=0), max(scores, default=0)
+    id, example = results.example(), None
+    if id is not None:
+        with suppress(InputError):  # records that this version can't play again still get their report
+            example = results.replay(id)
+    return {"example_id": id, "example": example, "shade": lambda score: (score - low) / (high - low or 1)}

@@ -1,0 +1,131 @@
+"""Results as tables of text, which the terminal and the HTML pages both show."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from quidpro.negotiation.result import Negotiation
+from quidpro.preferences.space import Outcome, describe_size
+from quidpro.scenarios.analysis import Analysis
+from quidpro.scenarios.scenario import Scenario
+from quidpro.tournaments.results import Tournament
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    alignment: str
+    """A letter per column: l for text, r for numbers."""
+
+    def only(self, *names: str) -> "Table":
+        kept = [self.header.index(name) for name in names]
+        return Table(
+            names, [[row[i] for i in kept] for row in self.rows], "".join(self.alignment[i] for i in kept)
+        )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:z.3f}" if abs(value) < 1e-12 or 0.001 <= abs(value) < 1e6 else f"{value:.2e}"
+
+
+def outcome_text(outcome: Outcome | None) -> str:
+    return ", ".join(f"{value:.6g}" if isinstance(value, float) else str(value) for value in outcome or ())
+
+
+def leaderboard_table(results: Tournament) -> Table:
+    header = ["Rank", "Agent", "Advantage", "95% interval", "Utility", "Welfare", "Deals", "Rounds"]
+    rows = [
+        [
+            *(f"{s.rank}{'=' if s.ties else ''}", s.agent, number(s.score), f"{s.low:z.3f} to {s.high:z.3f}"),
+            *(number(s.utility), number(s.welfare), f"{s.agreement_rate:.0%}", f"{s.rounds:,.1f}"),
+            *(number(s.front_distance), number(s.nash_distance), f"{s.faults:,}", ", ".join(s.ties)),
+        ]
+        for s in results.leaderboard
+    ]
+    return Table([*header, "To front", "To Nash", "Faults", "Tied with"], rows, "llrrrrrrrrrl")
+
+
+def scenarios_table(results: Tournament) -> Table:
+    rows = [
+        [
+            *(
+                s.name,
+                ", ".join(s.parties),
+                f"{s.negotiations:,}",
+                f"{s.agreement_rate:.0%}",
+                number(s.welfare),
+            ),
+            *(s.winner, "exact" if s.exact_front else "approximate"),
+        ]
+        for s in results.scenarios
+    ]
+    return Table(
+        ["Scenario", "Parties", "Negotiations", "Deals", "Welfare", "Best agent", "Front"], rows, "llrrrll"
+    )
+
+
+def scenario_line(scenario: Scenario) -> str:
+    issues = counted(len(scenario.space.issues), "issue")
+    return f"{scenario.name}: {issues}, {describe_size(scenario.space.size)} outcomes"
+
+
+def front_line(analysis: Analysis) -> str:
+    points = counted(len(analysis.pareto_front), "point")
+    return f"Pareto front: {points} ({analysis.status}). Opposition: {analysis.opposition:.3f}."
+
+
+def parties_table(analysis: Analysis) -> Table:
+    rows = [
+        [party.name, number(party.reservation), number(party.discount), number(best)]
+        for party, best in zip(analysis.scenario.parties, analysis.pareto_front.max(axis=0), strict=True)
+    ]
+    return Table(["Party", "Reservation", "Discount", "Best"], rows, "lrrr")
+
+
+def solutions_table(analysis: Analysis) -> Table:
+    names = [party.name for party in analysis.scenario.parties]
+    rows = [
+        [name, *map(number, point.utilities), outcome_text(point.outcome)]
+        if point
+        else [name, *"–" * len(names), "no outcome meets every reservation value"]
+        for name, point in analysis.solutions.items()
+    ]
+    return Table(["Solution", *names, "Outcome"], rows, f"l{'r' * len(names)}l")
+
+
+def payoffs_table(negotiation: Negotiation) -> Table:
+    columns = (
+        negotiation.scenario.parties,
+        negotiation.agents,
+        negotiation.utilities,
+        negotiation.undiscounted,
+    )
+    rows = [
+        [party.name, agent, number(paid), number(worth), number(party.reservation)]
+        for party, agent, paid, worth in zip(*columns, strict=True)
+    ]
+    return Table(["Party", "Agent", "Utility", "Undiscounted", "Reservation"], rows, "llrrr")
+
+
+def trace_table(negotiation: Negotiation, most: int | None = None) -> Table:
+    """Of more than `most` moves, the first and the last."""
+    parties, trace = negotiation.scenario.parties, negotiation.trace
+    hidden = 0 if most is None else max(len(trace) - most, 0)
+    head = (len(trace) - hidden) // 2
+    rows = [
+        [
+            *(str(move.round), f"{move.time:.3f}", move.agent, move.action),
+            *(map(number, move.utilities) if move.utilities else [""] * len(parties)),
+            outcome_text(move.outcome),
+        ]
+        for move in trace[:head] + trace[head + hidden :]
+    ]
+    if hidden:
+        rows.insert(head, ["…", "", "", "", *[""] * len(parties), counted(hidden, "more move")])
+    header = ["Round", "Time", "Agent", "Move", *(party.name for party in parties), "Outcome"]
+    return Table(header, rows, f"rrll{'r' * len(parties)}l")

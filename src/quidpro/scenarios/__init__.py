@@ -1,0 +1,1 @@
+"""Scenarios: their model, file formats, generators and analysis."""

@@ -1,0 +1,152 @@
+"""quidpro's own scenario format, in YAML or JSON."""
+
+import math
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from quidpro.documents import Document, Number, read_document
+from quidpro.errors import InputError, located
+from quidpro.preferences.additive import AdditiveUtility
+from quidpro.preferences.issues import Discrete, Integer, Issue, Real
+from quidpro.preferences.rectangles import Rectangle, RectangleUtility
+from quidpro.preferences.space import OutcomeSpace
+from quidpro.preferences.utility import TableUtility, Utility
+from quidpro.scenarios.scenario import Party, Scenario
+
+
+class _Range(Document):
+    integer: tuple[int, int] | None = None
+    real: tuple[Number, Number] | None = None
+
+    def build(self) -> Issue:
+        if self.integer and not self.real:
+            return Integer(*self.integer)
+        if self.real and not self.integer:
+            return Real(*self.real)
+        raise InputError("give either `integer: [low, high]` or `real: [low, high]`")
+
+
+class _Rectangle(Document):
+    utility: Number
+    inside: dict[str, Any] | None = None
+    outside: dict[str, Any] | None = None
+
+    @model_validator(mode="after")
+    def _one_side(self) -> "_Rectangle":
+        if (self.inside is None) == (self.outside is None):
+            raise ValueError("give either `inside` or `outside`")
+        return self
+
+
+class _Party(Document):
+    reservation: Number = 0.0
+    discount: Number = Field(1.0, gt=0, le=1)
+    weights: dict[str, Number] | list[Number] | None = None
+    values: dict[str, dict[Any, Number] | list[Number]] | None = None
+    rectangles: list[_Rectangle] | None = None
+    table: list[Number] | None = None
+    scale: Number | None = None
+    cap: Number | None = None
+
+    def utility(self, space: OutcomeSpace) -> Utility:
+        given = {name for name, value in self if value is not None} - {"reservation", "discount"}
+        if self.weights is not None and self.values is not None and given <= {"weights", "values", "cap"}:
+            return AdditiveUtility(space, self.weights, self.values, self.cap)
+        if self.rectangles is not None and given <= {"rectangles", "scale", "cap"}:
+            rectangles = [
+                Rectangle(r.utility, r.inside or r.outside or {}, r.inside is None) for r in self.rectangles
+            ]
+            return RectangleUtility(space, rectangles, 1 if self.scale is None else self.scale, self.cap)
+        if self.table is not None and given == {"table"}:
+            return TableUtility(space, self.table)
+        found = ", ".join(f"`{name}`" for name in sorted(given)) or "none"
+        raise InputError(f"give `weights` with `values`, or `rectangles`, or `table`; found {found}")
+
+
+class SpaceDocument(Document):
+    issues: dict[str, list[Any] | _Range]
+    outcomes: list[list[Any]] | None = None
+
+    def space(self) -> OutcomeSpace:
+        issues: dict[str, Any] = {}
+        for name, issue in self.issues.items():
+            with located(f"issues.{name}"):
+                issues[name] = Discrete(issue) if isinstance(issue, list) else issue.build()
+        with located("outcomes" if issues else "issues"):
+            return OutcomeSpace(issues, self.outcomes)
+
+
+class ScenarioDocument(SpaceDocument):
+    format: Literal[1] = 1
+    name: str | None = None
+    description: str | None = None
+    parties: dict[str, _Party]
+
+    def scenario(self, default_name: str) -> Scenario:
+        space, parties = self.space(), []
+        for name, party in self.parties.items():
+            with located(f"parties.{name}"):
+                parties.append(Party(name, party.utility(space), party.reservation, party.discount))
+        return Scenario(parties, self.name or default_name)
+
+
+def read_native(path: Path) -> Scenario:
+    document = read_document(path, ScenarioDocument)
+    with located(path):
+        return document.scenario(path.stem)
+
+
+def space_data(space: OutcomeSpace) -> dict[str, Any]:
+    """What `SpaceDocument` reads."""
+    issues = {
+        name: list(i.values) if isinstance(i, Discrete) else {type(i).__name__.lower(): [i.low, i.high]}
+        for name, i in zip(space.names, space.issues, strict=True)
+    }
+    return {"issues": issues} | ({} if space.allowed is None else {"outcomes": [list(o) for o in space]})
+
+
+def scenario_data(scenario: Scenario) -> dict[str, Any]:
+    """What `ScenarioDocument` reads, with every utility the same to the last bit."""
+    parties = {}
+    for party in scenario.parties:
+        with located(f"party {party.name!r}"):
+            terms = {"reservation": party.reservation, "discount": party.discount}
+            parties[party.name] = terms | _utility_data(party.utility)
+    return {"format": 1, "name": scenario.name, **space_data(scenario.space), "parties": parties}
+
+
+def is_writable(scenario: Scenario) -> bool:
+    return all(isinstance(u, AdditiveUtility | RectangleUtility | TableUtility) for u in scenario.utilities)
+
+
+def _utility_data(utility: Utility) -> dict[str, Any]:
+    space = utility.space
+    if isinstance(utility, TableUtility):
+        return {"table": utility.table.tolist()}
+    if isinstance(utility, AdditiveUtility):
+        values = {
+            name: {
+                issue.decode(code) if isinstance(issue, Discrete) else code: score for code, score in curve
+            }
+            for name, issue, curve in zip(space.names, space.issues, utility.curves, strict=True)
+        }
+        data: dict[str, Any] = {
+            "weights": dict(zip(space.names, utility.weights, strict=True)),
+            "values": values,
+        }
+    elif isinstance(utility, RectangleUtility):
+        rectangles = [
+            {
+                "utility": worth,
+                "outside" if outside else "inside": {
+                    name: list(bound) if isinstance(bound, tuple) else bound for name, bound in bounds.items()
+                },
+            }
+            for worth, bounds, outside in utility.rectangles
+        ]
+        data = {"scale": utility.scale, "rectangles": rectangles}
+    else:
+        raise InputError("a Python function over a space too large to list can't be written to a file")
+    return data | ({} if utility.cap == math.inf else {"cap": utility.cap})

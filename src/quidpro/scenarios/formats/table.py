@@ -1,0 +1,187 @@
+"""A CSV table with a row per outcome: its issues' values, and a utility for each party."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from quidpro.documents import read_text
+from quidpro.errors import InputError, listing, located, suggest
+from quidpro.preferences.issues import Value
+from quidpro.preferences.space import OutcomeSpace
+from quidpro.preferences.utility import TableUtility
+from quidpro.scenarios.scenario import Party, Scenario
+
+_MARK = re.compile(
+    r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I
+)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_TERMS = {"reservation": "reservation", "reservation value": "reservation", "discount": "discount"}
+_TERMS["discount factor"] = "discount"
+_SUMMARIES = {"total", "totals", "sum", "grand total"}
+
+Line = tuple[int, list[str]]
+
+
+def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
+    with located(path):
+        header, lines = _split(read_text(path))
+        terms, lines = _take_terms(lines)
+        if not lines:
+            raise InputError("the table has a header but no outcomes")
+        columns = {name: [(line, cells[i]) for line, cells in lines] for i, name in enumerate(header)}
+        names = {column: _party_name(column) or column for column in header}
+        chosen = [_find(profile, names) for profile in profiles or ()]
+        party_columns = _utility_columns(columns, chosen)
+        issue_columns = [name for name in header if name not in party_columns]
+        space = _space({name: columns[name] for name in issue_columns})
+        parties = []
+        for column in chosen or party_columns:
+            with located(f"column {column!r}"):
+                cells = {term: (line, row[header.index(column)]) for term, (line, row) in terms.items()}
+                settings = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
+                parties.append(
+                    Party(names[column], TableUtility(space, _numbers(columns[column])), **settings)
+                )
+        note = f"Issues are the columns {listing(issue_columns)}; utilities are {listing(party_columns)}."
+        return Scenario(parties, path.stem, [note] if issue_columns else [])
+
+
+def _split(text: str) -> tuple[list[str], list[Line]]:
+    """The header and the numbered rows under it, without titles, notes, and empty rows and columns."""
+    try:
+        separator = max(
+            ";\t|,", key=lambda mark: _evenness(_cells(text[:65536].rpartition("\n")[0] or text, mark))
+        )
+        lines = _cells(text, separator)
+    except csv.Error as error:
+        raise InputError(f"not a CSV table: {error}") from None
+    filled = [index for index, (_, cells) in enumerate(lines) if sum(map(bool, cells)) > 1]
+    if not filled:
+        raise InputError("found no columns; separate them with commas, semicolons or tabs")
+    width = Counter(sum(map(bool, lines[index][1])) for index in filled).most_common(1)[0][0]
+    # A header may leave the cell above the outcomes' labels empty; anything shorter is a title.
+    first = next(index for index in filled if sum(map(bool, lines[index][1])) >= width - 1)
+    (_, header), lines = lines[first], lines[first + 1 :]
+    while lines and sum(map(bool, lines[-1][1])) == 1 and re.search(r"[\s:#]", "".join(lines[-1][1])):
+        lines.pop()
+    lines = [(line, cells) for line, cells in lines if cells != header]
+    for line, cells in lines:
+        if any(cells[len(header) :]):
+            raise InputError(f"line {line} has {len(cells)} cells, but the header has {len(header)}")
+        cells += [""] * (len(header) - len(cells))
+    used = [i for i, name in enumerate(header) if name or any(cells[i] for _, cells in lines)]
+    if any(_NUMBER.fullmatch(header[i]) and not header[i].isdigit() for i in used):
+        raise InputError(f"the first row must name the columns, but it is {listing(header)}")
+    names = [header[i] or ("outcome" if i == used[0] else f"column {i + 1}") for i in used]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"two columns are named {repeated[0]!r}")
+    return names, [(line, [cells[i] for i in used]) for line, cells in lines]
+
+
+def _cells(text: str, separator: str) -> list[Line]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    return [(line, cells) for line, cells in lines if any(cells) and cells[0].lower() != "sep="]
+
+
+def _evenness(lines: list[Line]) -> int:
+    """How many rows have the commonest width. The true separator makes the most rows alike."""
+    return max(Counter(len(cells) for _, cells in lines if len(cells) > 1).values(), default=0)
+
+
+def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
+    terms, outcomes = {}, []
+    for line, cells in lines:
+        label = cells[0].casefold().replace("_", " ").rstrip(":")
+        if label in _SUMMARIES and line == lines[-1][0]:
+            raise InputError(f"line {line} looks like a total; delete it, or move it up if it is an outcome")
+        if label not in _TERMS:
+            outcomes.append((line, cells))
+        elif terms.setdefault(_TERMS[label], (line, cells))[0] != line:
+            raise InputError(f"line {line} gives the {label} a second time")
+    return terms, outcomes
+
+
+def _party_name(column: str) -> str | None:
+    found = _MARK.match(column)
+    return found and (found[1] or found[2])
+
+
+def _find(profile: str, names: dict[str, str]) -> str:
+    for column, name in names.items():
+        if profile.casefold() in (column.casefold(), name.casefold()):
+            return column
+    raise InputError(f"there is no column {profile!r}; {suggest(profile, names)}")
+
+
+def _utility_columns(columns: dict[str, list[tuple[int, str]]], chosen: list[str]) -> list[str]:
+    """Those that the header marks or the user names; else the last numeric ones, if that is unambiguous."""
+    if len(marked := [name for name in columns if _party_name(name) or name in chosen]) >= 2 or chosen:
+        return marked
+    numeric: list[str] = []
+    for name, cells in reversed(columns.items()):
+        # One bad cell doesn't make a column an issue: it is reported when the column is read.
+        if 2 * sum(bool(_NUMBER.fullmatch(cell)) for _, cell in cells) < len(cells):
+            break
+        numeric.insert(0, name)
+    if len(numeric) < 2:
+        raise InputError(
+            f"the last columns must hold utilities for two or more parties; found {listing(columns)}"
+        )
+    if len(numeric) == 2:
+        return numeric
+    unit: list[str] = []
+    for name in reversed(numeric):
+        with located(f"column {name!r}"):
+            if not all(0 <= number <= 1 for number in _numbers(columns[name])):
+                break
+        unit.insert(0, name)
+    labels = list(
+        zip(*([cell for _, cell in cells] for n, cells in columns.items() if n not in unit), strict=True)
+    )
+    if len(unit) >= 2 and labels and len(set(labels)) == len(labels):
+        return unit
+    raise InputError(
+        f"can't tell which of {listing(numeric)} are utilities; "
+        f"head them like `utility {numeric[-1]}`, or name them as profiles"
+    )
+
+
+def _numbers(cells: list[tuple[int, str]]) -> list[float]:
+    commas_are_points = any("," in cell and not _THOUSANDS.fullmatch(cell) for _, cell in cells)
+    numbers = []
+    for line, cell in cells:
+        if not _NUMBER.fullmatch(cell := cell.replace("−", "-")):
+            raise InputError(f"line {line}: {repr(cell) if cell else 'an empty cell'} is not a number")
+        if "," in cell and not commas_are_points:
+            raise InputError(
+                f"line {line}: the comma in {cell!r} could mark decimals or thousands; write it without"
+            )
+        number = cell.replace(",", ".")
+        numbers.append(float(number[:-1]) / 100 if number.endswith("%") else float(number))
+    return numbers
+
+
+def _space(columns: dict[str, list[tuple[int, str]]]) -> OutcomeSpace:
+    if not columns:
+        raise InputError("there must be a column that names the outcomes, or one for each issue")
+    values = {name: _values(name, cells) for name, cells in columns.items()}
+    outcomes = list(zip(*values.values(), strict=True))
+    seen: dict[tuple[Value, ...], int] = {}
+    for (line, _), outcome in zip(next(iter(columns.values())), outcomes, strict=True):
+        if seen.setdefault(outcome, line) != line:
+            raise InputError(f"lines {seen[outcome]} and {line} are the same outcome, {outcome}")
+    return OutcomeSpace({name: list(dict.fromkeys(column)) for name, column in values.items()}, outcomes)
+
+
+def _values(name: str, cells: list[tuple[int, str]]) -> list[Value]:
+    """Numbers, if every cell reads back as it was typed, and else text."""
+    if line := next((line for line, cell in cells if not cell), None):
+        raise InputError(f"line {line}: column {name!r} is empty")
+    if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9]|\.0)?", cell) for _, cell in cells):
+        return [float(cell) if "." in cell else int(cell) for _, cell in cells]
+    return [cell for _, cell in cells]

@@ -1,0 +1,71 @@
+"""What is negotiated, and by whom."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from quidpro.errors import InputError, listing, located
+from quidpro.frozen import Frozen
+from quidpro.preferences.issues import finite
+from quidpro.preferences.space import OutcomeSpace, describe_size
+from quidpro.preferences.utility import CallableUtility, TableUtility, Utility
+
+MOST_PARTIES = 64
+
+
+@dataclass(frozen=True)
+class Party:
+    """One side. Without a deal it gets `reservation`. At time t in [0, 1], all it gets is times `discount`**t."""
+
+    name: str
+    utility: Utility
+    reservation: float = 0.0
+    discount: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.utility, Utility):
+            raise InputError("a party needs a Utility; wrap a function as CallableUtility(space, function)")
+        object.__setattr__(self, "reservation", finite(self.reservation, "the reservation value"))
+        object.__setattr__(self, "discount", finite(self.discount, "the discount"))
+        if not 0 < self.discount <= 1:
+            raise InputError(f"the discount must be above 0 and at most 1 (no discount), not {self.discount}")
+
+
+class Scenario(Frozen):
+    """Parties whose utilities share one outcome space. `notes` tell of choices made in reading its files."""
+
+    def __init__(self, parties: Iterable[Party], name: str = "scenario", notes: Iterable[str] = ()) -> None:
+        self.name, self.notes = name, tuple(notes)
+        self.parties = tuple(_tabulated(party) for party in parties)
+        if not 1 <= len(self.parties) <= MOST_PARTIES:
+            raise InputError(f"there must be 1 to {MOST_PARTIES} parties, not {len(self.parties)}")
+        self.space: OutcomeSpace = self.parties[0].utility.space
+        self.utilities = tuple(party.utility for party in self.parties)
+        for party in self.parties:
+            if party.utility.space.content != self.space.content:
+                raise InputError(f"{party.name!r} and {self.parties[0].name!r} have different outcome spaces")
+        if repeated := [name for name, count in Counter(p.name for p in self.parties).items() if count > 1]:
+            raise InputError(f"two parties are named {repeated[0]!r}")
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the outcomes and preferences. The names of the scenario and its parties don't count."""
+        hashed = hashlib.sha256(self.space.content)
+        for party in self.parties:
+            hashed.update(repr((party.reservation, party.discount)).encode() + party.utility.content())
+        return hashed.hexdigest()
+
+    def __repr__(self) -> str:
+        parties = listing(party.name for party in self.parties)
+        return f"<Scenario {self.name!r}: {describe_size(self.space.size)} outcomes; {parties}>"
+
+
+def _tabulated(party: Party) -> Party:
+    """A table is faster than a function, can be stored, and has no closure that leads to other parties."""
+    utility = party.utility
+    if not (isinstance(utility, CallableUtility) and utility.space.listed):
+        return party
+    with located(f"party {party.name!r}"):
+        return replace(party, utility=TableUtility(utility.space, utility.tabulate().tolist()))

@@ -1,0 +1,1 @@
+"""Schedule, run, store and rank many negotiations."""

@@ -1,0 +1,127 @@
+"""What a worker does: play a batch of negotiations, and hand back their records."""
+
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from quidpro.frozen import Floats, Ints
+from quidpro.negotiation import compiled_loop
+from quidpro.negotiation.arena import Arena
+from quidpro.negotiation.compiled_loop import Fixtures
+from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.referee import AGREEMENT, FAULT
+from quidpro.negotiation.single import play_fixture
+from quidpro.negotiation.transcript import Transcript
+from quidpro.negotiation.watch import Fault, Watch
+from quidpro.preferences.pareto import evaluate_all
+from quidpro.scenarios.formats.native import is_writable
+from quidpro.scenarios.scenario import Scenario
+from quidpro.tournaments.schedule import Runs
+from quidpro.tournaments.settings import Settings
+
+_REPORT_EVERY = 0.25  # seconds
+
+
+class Job(NamedTuple):
+    """What every worker knows from the start."""
+
+    scenarios: Sequence[Scenario]
+    entrants: Sequence[Entrant]
+    settings: Settings
+    keep_all_traces: bool = False
+
+    def replayable(self, scenario: int, lineups: Ints) -> Any:
+        """Which line-ups quidpro can play again from the store alone. The others' traces are stored."""
+        possible = (
+            not self.keep_all_traces
+            and self.settings.seconds is None
+            and is_writable(self.scenarios[scenario])
+        )
+        return np.array([possible and entrant.built_in for entrant in self.entrants])[lineups].all(axis=1)
+
+
+class Batch(NamedTuple):
+    scenario: int
+    games: Runs
+    """Single negotiations."""
+    known: Mapping[int, Fault] = {}
+    """By id, the faults that have killed a worker."""
+
+
+class Trace(NamedTuple):
+    """A transcript's arrays, compressed. `worth` is each party's utility for each of `rows`."""
+
+    moves: bytes
+    rows: bytes | None
+    worth: bytes | None
+    times: bytes | None
+
+    @classmethod
+    def of(cls, transcript: Transcript, scenario: Scenario) -> "Trace":
+        rows = transcript.rows
+        worth = None if rows is None else evaluate_all(scenario.utilities, rows)
+        floats = (
+            None if a is None else zlib.compress(a.astype("<f8").tobytes(), 1)
+            for a in (rows, worth, transcript.times)
+        )
+        return cls(zlib.compress(transcript.moves.astype("<i4").tobytes(), 1), *floats)
+
+    def arrays(self, issues: int, parties: int) -> tuple[Any, ...]:
+        layouts = (("<i4", -1), ("<f8", (-1, issues)), ("<f8", (-1, parties)), ("<f8", -1))
+        return tuple(
+            None if blob is None else np.frombuffer(zlib.decompress(blob), dtype).reshape(shape)
+            for blob, (dtype, shape) in zip(self, layouts, strict=True)
+        )
+
+
+class Records(NamedTuple):
+    scenario: int
+    ids: Ints
+    endings: Ints
+    rounds: Ints
+    times: Floats
+    deals: Floats
+    """A row of codes for each negotiation that ended in agreement."""
+    faults: Mapping[int, Fault] = {}
+    traces: Mapping[int, Trace] = {}
+
+
+def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[Records]:
+    """Records come in the batch's order, in as many parts as keep the progress moving."""
+    games, settings = batch.games, job.settings
+    seeds = arena.seeds(settings.seed, job.entrants, games.lineups, games.firsts, games.repeats)
+    fixtures = Fixtures(games.ids, games.lineups, games.firsts, seeds)
+    replayable = job.replayable(batch.scenario, games.lineups)
+    if settings.compiled and replayable.all():
+        outcomes = compiled_loop.play(arena, job.entrants, fixtures, watch)
+        if outcomes is not None and FAULT not in outcomes.endings:
+            deals = arena.rows(outcomes.offers[outcomes.endings == AGREEMENT])
+            yield Records(batch.scenario, games.ids, outcomes.endings, outcomes.rounds, outcomes.times, deals)
+            return
+    played: dict[int, Transcript] = {}
+    traces: dict[int, Trace] = {}
+    due = time.monotonic() + _REPORT_EVERY
+    for index, id in enumerate(games.ids.tolist()):
+        known = batch.known.get(id)
+        fixture = fixtures.part(slice(index, index + 1))
+        transcript = played[id] = play_fixture(arena, job.entrants, fixture, watch, settings.compiled, known)
+        if not replayable[index] or transcript.fault:
+            traces[id] = Trace.of(transcript, arena.scenario)
+        if known or time.monotonic() > due or index + 1 == len(games.ids):
+            yield _records(batch.scenario, arena, played, traces)
+            played, traces, due = {}, {}, time.monotonic() + _REPORT_EVERY
+
+
+def _records(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
+    endings, rounds, times, *_ = zip(*played.values(), strict=True)
+    deals = [t.last_offer(arena.space, len(arena.ladders)) for t in played.values() if t.ending == AGREEMENT]
+    return Records(
+        scenario,
+        *(np.array(column) for column in (list(played), endings, rounds, times)),
+        np.array(deals).reshape(-1, len(arena.space.issues)),
+        {id: transcript.fault for id, transcript in played.items() if transcript.fault},
+        traces,
+    )

@@ -1,0 +1,109 @@
+"""Spreads batches over worker processes, and outlives any agent that takes a worker down.
+
+General pools time a whole task and miss a worker that exits with code 0. Here the parent reads each
+worker's beat, so it knows the very move at which a worker hung or died.
+"""
+
+import signal
+import tempfile
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+
+from quidpro.errors import InputError, WorkerError
+from quidpro.negotiation.watch import Fault
+from quidpro.tournaments.batches import Batch, Job, Records
+from quidpro.tournaments.worker import Worker
+
+_OUTSIDE_KILLS = {-number for number in (signal.SIGTERM, getattr(signal, "SIGKILL", 9))}
+_RETRIES = 3
+
+
+def play_all(job: Job, batches: Iterable[Batch], workers: int) -> Generator[Records, None, None]:
+    """Each negotiation's record comes exactly once, in no set order."""
+    with tempfile.TemporaryDirectory(prefix="quidpro-") as scratch:
+        pool = _Pool(job, iter(batches), workers, Path(scratch))
+        try:
+            yield from pool.run()
+        finally:
+            for worker in pool.workers.values():
+                worker.stop()
+
+
+class _Pool:
+    def __init__(self, job: Job, batches: Iterator[Batch], size: int, scratch: Path) -> None:
+        self.job, self.batches, self.size, self.scratch = job, batches, size, scratch
+        self.workers: dict[int, Worker] = {}
+        self.returned: deque[Batch] = deque()
+        self.deaths: Counter[int] = Counter()
+
+    def run(self) -> Iterator[Records]:
+        self._deal()
+        while busy := {slot: worker for slot, worker in self.workers.items() if worker.batch}:
+            wait([worker.pipe for worker in busy.values()], next(iter(busy.values())).watch.interval)
+            arrived = [records for slot in busy if (records := self._attend(slot))]
+            self._deal()  # before the caller takes its time over the records
+            yield from arrived
+
+    def _deal(self) -> None:
+        for slot in range(self.size):
+            if slot in self.workers and self.workers[slot].batch:
+                continue
+            if (batch := self.returned.popleft() if self.returned else next(self.batches, None)) is None:
+                return
+            if slot not in self.workers:
+                self.workers[slot] = Worker(self.job, self.scratch / f"worker{slot}")
+            self.workers[slot].batch = batch
+            with suppress(OSError):  # it has died, which `_attend` will find
+                self.workers[slot].pipe.send(batch)
+
+    def _attend(self, slot: int) -> Records | None:
+        worker = self.workers[slot]
+        assert worker.batch is not None
+        alive = worker.process.is_alive()
+        try:
+            records = worker.pipe.recv() if worker.pipe.poll() else None
+        except (EOFError, OSError):
+            worker.process.join(1)
+            records, alive = None, False
+        if isinstance(records, InputError | WorkerError):
+            raise records
+        if records is not None:
+            rest = worker.batch.games.where(slice(len(records.ids), None))
+            worker.batch = worker.batch._replace(games=rest) if len(rest.ids) else None
+        elif not alive:
+            self._bury(slot, None)
+        elif (overrun := worker.watch.look()) and not self._is_built_in(worker, overrun):
+            self._bury(slot, overrun)
+        return records
+
+    def _is_built_in(self, worker: Worker, fault: Fault) -> bool:
+        assert worker.batch is not None
+        games = worker.batch.games
+        return all(
+            self.job.entrants[index].built_in
+            for index in games.lineups[games.ids == worker.negotiation, fault.seat]
+        )
+
+    def _bury(self, slot: int, overrun: Fault | None) -> None:
+        """Hand the worker's batch to another, which will stop short of the fatal move."""
+        worker = self.workers.pop(slot)
+        batch, id = worker.batch, worker.negotiation
+        assert batch is not None
+        worker.stop(dump=overrun is not None)
+        fault = overrun or worker.exit_fault()
+        if fault is None or id not in batch.games.ids:
+            fault, id = None, int(batch.games.ids[0])
+        self.deaths[id] += 1
+        # A kill may have come from outside, so it counts against an agent only if it strikes there again.
+        doubtful = not overrun and worker.process.exitcode in _OUTSIDE_KILLS and self.deaths[id] == 1
+        if fault and not doubtful and not self._is_built_in(worker, fault):
+            batch = batch._replace(known={**batch.known, id: fault._replace(traceback=worker.last_words())})
+        elif self.deaths[id] > _RETRIES:
+            raise WorkerError(
+                f"workers keep ending, with code {worker.process.exitcode}, on "
+                f"{self.job.scenarios[batch.scenario].name}; if memory is short, use fewer of them"
+            )
+        self.returned.append(batch)

@@ -1,0 +1,148 @@
+"""A tournament's results, read from its folder."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from quidpro.documents import validate
+from quidpro.errors import located
+from quidpro.negotiation.referee import AGREEMENT
+from quidpro.negotiation.result import Negotiation
+from quidpro.scenarios.files import PathLike
+from quidpro.tournaments import store
+from quidpro.tournaments.replay import replay
+from quidpro.tournaments.settings import Settings
+from quidpro.tournaments.standings import FaultSummary, ScenarioSummary, Standing, standings
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """Covers what the latest run in `folder` asked for, as a fresh run of that would."""
+
+    folder: Path
+    settings: Settings
+    leaderboard: tuple[Standing, ...]
+    """Best first."""
+    pairwise: dict[str, dict[str, float]]
+    """`pairwise[a][b]` is the mean advantage of a where b sat at the table."""
+    scenarios: tuple[ScenarioSummary, ...]
+    faults: tuple[FaultSummary, ...]
+    refused: dict[str, str]
+    """The scenarios of a folder that could not be played, each with the cause."""
+    scheduled: int
+    """More than `negotiations` if the run was interrupted."""
+    set_aside: int
+    """Records that earlier runs in this folder made and the latest didn't ask for."""
+    played: int = 0
+    """How many negotiations the call that gave this result had to play."""
+    _keep_alive: object = field(default=None, compare=False)
+
+    @property
+    def negotiations(self) -> int:
+        return sum(scenario.negotiations for scenario in self.scenarios)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader of the leaderboard must know."""
+        remarks = []
+        if self.negotiations < self.scheduled:
+            remarks.append(
+                f"Only {self.negotiations:,} of {self.scheduled:,} negotiations were played; run it again to finish."
+            )
+        if self.set_aside:
+            remarks.append(
+                f"{self.set_aside:,} earlier records of other agents, scenarios or repeats are kept, but left out here."
+            )
+        if len(self.scenarios) == 1:
+            remarks.append(
+                "Intervals resample scenarios, so with one scenario they have no width and prove nothing."
+            )
+        if approximate := sum(not scenario.exact_front for scenario in self.scenarios):
+            remarks.append(
+                f"The Pareto front is approximate in {approximate} of the scenarios, and so are distances to it."
+            )
+        return remarks
+
+    def replay(self, id: int) -> Negotiation:
+        """The negotiation with this id, with its trace."""
+        return replay_negotiation(self.folder, id)
+
+    def example(self) -> int | None:
+        """The id of a negotiation worth drawing: a deal between the two leaders, or else any deal, or else any."""
+        leaders = [standing.agent for standing in self.leaderboard[:2]]
+        led = "(SELECT count(DISTINCT name) FROM json_each(seats) j JOIN agents a ON a.id = j.value WHERE name IN (?, ?)) = 2"
+        with store.reading(self.folder) as connection:
+            for condition in (f"ending = {AGREEMENT} AND {led}", f"ending = {AGREEMENT}", "1"):
+                query = f"SELECT n.id FROM pairings p CROSS JOIN negotiations n ON n.id = p.first_id WHERE selected AND {condition} LIMIT 1"
+                if found := connection.execute(query, [*leaders, "", ""][: condition.count("?")]).fetchone():
+                    return found[0]
+        return None
+
+    def export(self, path: PathLike) -> None:
+        """Write a row per negotiation to a .csv or .parquet file."""
+        export_records(self.folder, path)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row per negotiation."""
+        from quidpro.tournaments.export import records_table
+
+        with store.reading(self.folder) as connection:
+            return records_table(connection).read_pandas()
+
+    def plot(self) -> "Figure":
+        """The leaderboard with its intervals."""
+        from quidpro.tournaments.figure import leaderboard_figure
+
+        return leaderboard_figure(self.leaderboard)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "negotiations": self.negotiations,
+            "scheduled": self.scheduled,
+            "played": self.played,
+            "leaderboard": [asdict(standing) for standing in self.leaderboard],
+            "pairwise": self.pairwise,
+            "scenarios": [scenario._asdict() for scenario in self.scenarios],
+            "refused": [{"scenario": name, "cause": cause} for name, cause in self.refused.items()],
+            "faults": [fault._asdict() for fault in self.faults],
+            "remarks": self.remarks,
+            "report": str(self.report),
+        }
+
+    def __repr__(self) -> str:
+        rows = [
+            f"{s.rank:>4}  {s.score:.3f} [{s.low:.3f}, {s.high:.3f}]  {s.agent}" for s in self.leaderboard
+        ]
+        return "\n".join([f"<Tournament of {self.negotiations:,} negotiations in {self.folder}", *rows]) + ">"
+
+
+def load_tournament(folder: PathLike) -> Tournament:
+    """The results in a tournament's output folder, finished or not."""
+    folder = Path(folder)
+    with store.reading(folder) as connection:
+        settings = validate(store.fact(connection, "settings"), Settings)
+        ranked = standings(connection, settings.seed)
+        (scheduled,) = connection.execute("SELECT sum(selected) FROM pairings").fetchone()
+        (stored,) = connection.execute("SELECT count(*) FROM negotiations").fetchone()
+        set_aside = stored - sum(scenario.negotiations for scenario in ranked.scenarios)
+        return Tournament(folder, settings, *ranked, store.fact(connection, "refused"), scheduled, set_aside)
+
+
+def replay_negotiation(folder: Path, id: int) -> Negotiation:
+    with store.reading(folder) as connection, located(folder):
+        return replay(connection, int(id))
+
+
+def export_records(folder: Path, path: PathLike) -> None:
+    from quidpro.tournaments.export import export
+
+    with store.reading(folder) as connection:
+        export(connection, Path(path))

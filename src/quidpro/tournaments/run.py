@@ -1,0 +1,111 @@
+"""Plays whatever a programme asks for and its folder doesn't hold yet."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Protocol
+
+import numpy as np
+
+from quidpro.errors import located
+from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.result import Negotiation
+from quidpro.negotiation.single import check_seats
+from quidpro.negotiation.transcript import Transcript
+from quidpro.scenarios.analysis import Analysis, analyse
+from quidpro.scenarios.scenario import Scenario
+from quidpro.tournaments import store
+from quidpro.tournaments.batches import Batch, Job
+from quidpro.tournaments.enrolment import enrol, unplayed
+from quidpro.tournaments.pool import play_all
+from quidpro.tournaments.programme import Programme
+from quidpro.tournaments.schedule import Runs, count_pairings
+from quidpro.tournaments.scoring import store_front, store_records
+from quidpro.tournaments.settings import Settings
+
+_COMPILED_BATCH, _COMPILED_ROUNDS, _PYTHON_BATCH = 8192, 8_000_000, 512
+
+
+class Observer(Protocol):
+    def start(self, programme: Programme, total: int, remaining: int) -> None: ...
+
+    def advance(self, negotiations: int) -> None: ...
+
+
+def run(programme: Programme, folder: Path, observer: Observer | None = None) -> int:
+    """Gives the number of negotiations that it had to play."""
+    with store.writing(folder) as connection:
+        with located(folder):
+            agent_ids, scenario_ids = enrol(connection, programme)
+        return _Run(connection, programme, agent_ids, scenario_ids).play(observer)
+
+
+class _Run:
+    def __init__(
+        self, connection: Connection, programme: Programme, agents: list[int], scenarios: list[int]
+    ) -> None:
+        self.connection, self.programme, self.scenario_ids = connection, programme, scenarios
+        self.job = Job(programme.scenarios, programme.entrants, programme.settings)
+        self.entrant_of = np.zeros(max(agents) + 1, np.int64)
+        self.entrant_of[agents] = range(len(agents))
+        self.owed = [int(unplayed(connection, id).counts.sum()) for id in scenarios]
+        self.undealt = sum(self.owed)
+        self.analyses: dict[int, Analysis] = {}
+
+    def play(self, observer: Observer | None) -> int:
+        settings, remaining = self.job.settings, self.undealt
+        if observer:
+            agents = len(self.job.entrants)
+            pairings = sum(
+                count_pairings(agents, len(s.parties), settings.self_play) for s in self.job.scenarios
+            )
+            observer.start(self.programme, pairings * settings.repeats, remaining)
+        with closing(play_all(self.job, self._batches(), settings.worker_count)) as stream:
+            for records in stream:
+                store_records(self.connection, records, self._analysis(records.scenario))
+                self.owed[records.scenario] -= len(records.ids)
+                if not self.owed[records.scenario]:
+                    del self.analyses[records.scenario]
+                if observer:
+                    observer.advance(len(records.ids))
+        return remaining
+
+    def _analysis(self, index: int) -> Analysis:
+        if index not in self.analyses:
+            with located(self.job.scenarios[index].name):
+                self.analyses[index] = analyse(self.job.scenarios[index])
+            store_front(self.connection, self.scenario_ids[index], self.analyses[index])
+        return self.analyses[index]
+
+    def _batches(self) -> Iterator[Batch]:
+        settings = self.job.settings
+        for index in np.flatnonzero(self.owed).tolist():
+            runs = unplayed(self.connection, self.scenario_ids[index])
+            runs = runs._replace(lineups=self.entrant_of[runs.lineups])
+            fast = self.job.replayable(index, runs.lineups) & settings.compiled
+            most = min(_COMPILED_BATCH, _COMPILED_ROUNDS // settings.most_rounds)
+            for which, sizes in (
+                (fast, self._sizes(min(most, 256), most)),
+                (~fast, self._sizes(1, _PYTHON_BATCH)),
+            ):
+                for games in runs.where(which).split(sizes):
+                    self.undealt -= len(games.ids)
+                    yield Batch(index, games)
+
+    def _sizes(self, least: int, most: int) -> Iterator[int]:
+        """Batches shrink towards the end, so that the workers finish together."""
+        while True:
+            yield min(max(self.undealt // (4 * self.job.settings.worker_count), least), most)
+
+
+def play_isolated(scenario: Scenario, entrants: list[Entrant], settings: Settings, first: int) -> Negotiation:
+    """One negotiation in a worker, where an agent can end the process or hang beyond any signal's reach."""
+    check_seats(scenario, entrants, first)
+    zero = np.zeros(1, np.int64)
+    games = Runs(zero, zero, zero + 1, zero + first, np.arange(len(entrants))[None])
+    (records,) = play_all(Job([scenario], entrants, settings, keep_all_traces=True), [Batch(0, games)], 1)
+    moves, rows, _, times = records.traces[0].arrays(len(scenario.space.issues), len(entrants))
+    ending = (records.endings.item(), records.rounds.item(), records.times.item())
+    transcript = Transcript(*ending, moves, rows, times, records.faults.get(0))
+    return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, settings, transcript)

@@ -1,0 +1,74 @@
+"""Scores a worker's records against the scenario's front, and stores them."""
+
+from sqlite3 import Connection
+
+import numpy as np
+from numba import njit
+
+from quidpro.frozen import Floats
+from quidpro.negotiation.referee import AGREEMENT, discounted
+from quidpro.preferences.pareto import evaluate_all
+from quidpro.scenarios.analysis import Analysis
+from quidpro.tournaments.batches import Records
+from quidpro.tournaments.store import utility_columns
+
+
+def store_front(connection: Connection, scenario: int, analysis: Analysis) -> None:
+    with connection:
+        connection.execute(
+            "UPDATE scenarios SET error_bound = ?, front_utilities = ?, front_rows = ? WHERE id = ?",
+            [
+                analysis.error_bound,
+                *(a.astype("<f8").tobytes() for a in (analysis.pareto_front, analysis.rows)),
+                scenario,
+            ],
+        )
+
+
+def store_records(connection: Connection, records: Records, analysis: Analysis) -> None:
+    """Distances are between undiscounted utilities. Without a deal they are measured from the reservation values."""
+    scenario, agreed = analysis.scenario, records.endings == AGREEMENT
+    worth = np.tile([party.reservation for party in scenario.parties], (len(agreed), 1))
+    worth[agreed] = evaluate_all(scenario.utilities, records.deals)
+    deals = np.full(len(agreed), None)
+    deals[agreed] = np.ascontiguousarray(records.deals, "<f8").view(f"V{8 * records.deals.shape[1]}").ravel()
+    nash = analysis.nash
+    columns = [
+        *(records.ids, records.endings, records.rounds, records.times, deals),
+        _distances(worth, np.array(analysis.pareto_front)),
+        _distances(worth, np.array([nash.utilities])) if nash else np.full(len(agreed), None),
+        *discounted(worth, np.array([party.discount for party in scenario.parties]), records.times).T,
+    ]
+    names = "id, ending, rounds, time, agreement, front_distance, nash_distance"
+    with connection:
+        connection.executemany(
+            f"INSERT INTO negotiations ({names}, {', '.join(utility_columns(len(scenario.parties)))}) "
+            f"VALUES ({', '.join('?' * len(columns))})",
+            zip(*(column.tolist() for column in columns), strict=True),
+        )
+        connection.executemany(
+            "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)", [(i, *f) for i, f in records.faults.items()]
+        )
+        connection.executemany(
+            "INSERT INTO traces VALUES (?, ?, ?, ?, ?)", [(i, *t) for i, t in records.traces.items()]
+        )
+
+
+@njit(cache=True)
+def _distances(points: Floats, front: Floats) -> Floats:
+    """To the nearest point of a front that is sorted by its first column, along which the search spreads."""
+    distances = np.empty(len(points))
+    for k in range(len(points)):
+        low, high = 0, len(front)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if front[middle, 0] < points[k, 0] else (low, middle)
+        least = np.inf
+        for index, step in ((low, 1), (low - 1, -1)):
+            while 0 <= index < len(front) and (front[index, 0] - points[k, 0]) ** 2 < least:
+                square = 0.0
+                for party in range(front.shape[1]):
+                    square += (front[index, party] - points[k, party]) ** 2
+                least, index = min(least, square), index + step
+        distances[k] = np.sqrt(least)
+    return distances

@@ -1,0 +1,68 @@
+"""What a tournament is: its settings, and the file that describes one."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from quidpro.documents import Document
+from quidpro.negotiation.rules import Rules
+from quidpro.scenarios.generators import Recipe
+
+
+class NegotiationSettings(Rules):
+    seed: int = 0
+    compiled: bool = True
+    """False plays even compiled agents in the Python loop, for the same result more slowly."""
+
+
+class Settings(NegotiationSettings):
+    repeats: int = Field(1, ge=1, le=100_000_000)
+    self_play: bool = False
+    """Whether an agent may take more than one seat of a negotiation."""
+    workers: int | None = Field(None, ge=1, le=1024)
+    """By default, one for each core."""
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """The settings that a record depends on. The others only choose which records to make, and how fast."""
+        return {name: getattr(self, name) for name in (*Rules.model_fields, "seed")}
+
+    @property
+    def worker_count(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.workers or cores or 1
+
+
+class ScenarioEntry(Document):
+    path: Path | None = None
+    profiles: list[str] | None = None
+    generate: Recipe | None = None
+    count: int = Field(1, ge=1, le=100_000)
+    """How many to generate, with seeds that count up from the recipe's."""
+
+
+class AgentEntry(Document):
+    agent: str
+    name: str | None = None
+    parameters: dict[str, Any] = Field(default_factory=dict)
+
+
+class TournamentFile(Settings):
+    """Its paths start from the file's own folder."""
+
+    format: Literal[1] = 1
+    scenarios: list[Path | ScenarioEntry] = Field(default_factory=list)
+    agents: list[str | AgentEntry] = Field(default_factory=list)
+    out: Path | None = None
+
+    @field_validator("scenarios", "agents", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any, field: Any) -> Any:
+        if isinstance(given, str) and field.field_name == "agents":
+            return given.split(",")
+        return [given] if isinstance(given, str | dict) else given
+
+    def given_settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set & set(Settings.model_fields)}

@@ -1,0 +1,129 @@
+"""The SQLite file that holds a tournament. `docs/records.md` describes its tables."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quidpro.errors import InputError
+from quidpro.tournaments.schedule import Runs
+
+FILE_NAME = "records.sqlite"
+FORMAT = 1
+_APPLICATION = 0x71756964  # "quid"
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE agents (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL, built_in TEXT);
+CREATE TABLE scenarios (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, digest TEXT NOT NULL, parties TEXT NOT NULL,
+    notes TEXT NOT NULL, error_bound REAL, front_utilities BLOB, front_rows BLOB, document TEXT NOT NULL);
+CREATE TABLE pairings (
+    first_id INTEGER PRIMARY KEY, scenario INTEGER NOT NULL, seats TEXT NOT NULL, first_mover INTEGER NOT NULL,
+    first_repeat INTEGER NOT NULL, repeats INTEGER NOT NULL, selected INTEGER NOT NULL);
+CREATE INDEX pairings_by_scenario ON pairings (scenario);
+CREATE TABLE negotiations (
+    id INTEGER PRIMARY KEY, ending INTEGER NOT NULL, rounds INTEGER NOT NULL, time REAL NOT NULL, agreement BLOB,
+    front_distance REAL, nash_distance REAL, utility_1 REAL, utility_2 REAL);
+CREATE TABLE faults (
+    id INTEGER PRIMARY KEY, seat INTEGER NOT NULL, round INTEGER NOT NULL, kind TEXT NOT NULL,
+    message TEXT NOT NULL, traceback TEXT NOT NULL);
+CREATE TABLE traces (id INTEGER PRIMARY KEY, moves BLOB NOT NULL, rows BLOB, worth BLOB, times BLOB);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+SELECTED = "n.id BETWEEN p.first_id AND p.first_id + p.selected - 1"
+"""Joins pairings `p` to those of their records `n` that the latest run asked for."""
+
+
+def utility_columns(parties: int) -> list[str]:
+    return [f"utility_{seat}" for seat in range(1, parties + 1)]
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent view, also while a run is writing."""
+    if not (path := folder / FILE_NAME).is_file():
+        raise InputError(f"{folder}: holds no tournament ({FILE_NAME} is missing)")
+    with _explained(path), closing(sqlite3.connect(path)) as connection:
+        connection.execute("BEGIN")
+        _check_format(connection, path)
+        if fact(connection, "settings") is None:
+            raise InputError(f"{path}: holds no tournament yet")
+        yield connection
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The only writer. Each commit is whole or absent after a crash."""
+    path = folder / FILE_NAME
+    make_folder(folder)
+    # A second, empty database serves as a lock that readers ignore and that ends with its process.
+    with _explained(path), closing(sqlite3.connect(folder / ".lock", timeout=1)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY":
+                raise
+            raise InputError(f"{folder}: another tournament is running there") from None
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+                connection.executescript(_SCHEMA)
+            _check_format(connection, path)
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            yield connection
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: can't be made a folder: {error.strerror}") from None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
+        raise InputError(f"{path}: is not a quidpro tournament")
+    if (found := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
+        raise InputError(
+            f"{path}: has format {found}, and this quidpro reads format {FORMAT}; upgrade quidpro"
+        )
+
+
+def fact(connection: sqlite3.Connection, name: str) -> Any:
+    row = connection.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+    return row and json.loads(row[0])
+
+
+def set_facts(connection: sqlite3.Connection, **facts: object) -> None:
+    connection.executemany(
+        "REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(v)) for name, v in facts.items()]
+    )
+
+
+def selected_runs(connection: sqlite3.Connection, scenario: int) -> Runs:
+    """The pairings of a scenario that the latest run asked for, with agents by their ids."""
+    rows = connection.execute(
+        "SELECT first_id, first_repeat, selected, first_mover, seats FROM pairings "
+        "WHERE scenario = ? AND selected > 0 ORDER BY first_id",
+        [scenario],
+    ).fetchall()
+    *numbers, seats = zip(*rows, strict=True)
+    return Runs(*np.array(numbers, np.int64), np.array(json.loads(f"[{','.join(seats)}]"), np.int64))  # type: ignore[call-arg]

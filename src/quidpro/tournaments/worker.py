@@ -1,0 +1,126 @@
+"""One worker process, from the inside and from the outside."""
+
+import faulthandler
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from quidpro.errors import InputError, WorkerError
+from quidpro.negotiation.arena import Arena
+from quidpro.negotiation.compiled_agent import compile_strategy
+from quidpro.negotiation.watch import NEGOTIATION, NOBODY, ROUND, SEAT, Fault, Watch
+from quidpro.tournaments.batches import Batch, Job, play_batch
+
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
+"""A fork starts at once, with every kernel loaded. Other systems have no safe one."""
+_GRACE = 2.0  # seconds for a worker to stop a slow agent by itself, before it is killed
+_BEAT_SLOTS = 32  # far more than are used, so that two workers' beats share no cache line
+_DUMP = getattr(signal, "SIGUSR1", None)
+
+
+class Worker:
+    """`stacks` is a file for the worker's last words."""
+
+    def __init__(self, job: Job, stacks: Path) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        shared = context.RawArray("q", _BEAT_SLOTS)
+        shared[SEAT] = NOBODY
+        self.watch = Watch(shared, job.settings, _GRACE)
+        self.stacks = stacks
+        self.batch: Batch | None = None
+        """What it has been sent and has not yet reported."""
+        self.pipe, far_end = context.Pipe()
+        self.process = context.Process(target=_serve, args=(_Parcel(job), shared, far_end, stacks))
+        self.process.start()
+        far_end.close()
+
+    @property
+    def negotiation(self) -> int:
+        return self.watch.beat[NEGOTIATION]
+
+    def stop(self, dump: bool = False) -> None:
+        if dump and _DUMP and self.process.is_alive():
+            os.kill(self.process.pid, _DUMP)
+            self.process.join(0.05)
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+    def exit_fault(self) -> Fault | None:
+        """The fault of the agent that was moving when the stopped process ended, if one was."""
+        beat, code = self.watch.beat, self.process.exitcode
+        how = f"by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"with exit code {code}"
+        return (
+            None
+            if beat[SEAT] == NOBODY
+            else Fault(beat[SEAT], beat[ROUND], "exit", f"ended the process {how}")
+        )
+
+    def last_words(self) -> str:
+        """The agent's frames of the stack that the worker dumped, innermost first."""
+        lines = self.stacks.read_text(errors="replace").splitlines() if self.stacks.exists() else []
+        own = str(Path(__file__).parents[1])
+        end = next((index for index, line in enumerate(lines) if own in line), len(lines))
+        return "\n".join(lines[:end])
+
+
+class _Parcel:
+    """Only a spawned worker pickles its job, and cloudpickle can send it classes from a script or a notebook."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(self.job)
+
+    def __setstate__(self, state: bytes) -> None:
+        self.job = cloudpickle.loads(state)
+
+
+def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None:
+    job = parcel.job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.dup2(2, 1)  # what agents print must not end up in the command's JSON
+    sys.stdout = sys.stderr
+    last_words = stacks.open("w")
+    faulthandler.enable(last_words, all_threads=False)
+    if _DUMP:
+        faulthandler.register(_DUMP, last_words, all_threads=False)
+    for entrant in job.entrants:
+        if entrant.compiled:
+            compile_strategy(entrant.kind.strategy)  # type: ignore[attr-defined]
+    watch = Watch(memoryview(shared).cast("B").cast("q"), job.settings)
+    arena = None
+    with suppress(EOFError, ConnectionError), watch.alarm():
+        while True:
+            batch: Batch = pipe.recv()
+            scenario = job.scenarios[batch.scenario]
+            try:
+                if arena is None or arena.scenario is not scenario:
+                    arena = None  # so that two scenarios' tables are never held at once
+                    arena = Arena(scenario)
+                for records in play_batch(job, arena, batch, watch):
+                    pipe.send(records)
+            except InputError as error:
+                pipe.send(InputError(f"{scenario.name}: {error}"))
+            except Exception:
+                pipe.send(WorkerError(f"a worker failed on {scenario.name}:\n{traceback.format_exc()}"))
+
+
+def _end_with_parent() -> None:
+    if hasattr(signal, "pthread_sigmask"):  # signals are for the thread that runs the agents
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(0)
