@@ -2,10 +2,14 @@
 
 import math
 
+from numba import njit
 from numba.extending import register_jitable
 
 from quidpro.negotiation.compiled_agent import Seat
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
+
+lean = njit(cache=True, _nrt=False)
+"""Compiles a strategy that makes no arrays. Without reference counts, a move takes half as long."""
 
 
 @register_jitable
@@ -28,6 +32,12 @@ def floor(seat: Seat) -> float:
 
 
 @register_jitable
+def slack(seat: Seat) -> float:
+    """By how much an outcome may miss an aspiration. It is NegMAS's 1e-4, unless the utilities are tiny."""
+    return min(1e-4, (seat.utilities[0] - floor(seat)) / 100)
+
+
+@register_jitable
 def aspiration(seat: Seat, time: float, exponent: float) -> float:
     """The utility that lies 1 − time^exponent of the way from the floor up to the best outcome."""
     # Products and square roots are rounded alike on every processor, and are faster than a general power.
@@ -38,9 +48,7 @@ def aspiration(seat: Seat, time: float, exponent: float) -> float:
     else:
         conceded = time if exponent == 1 else time**exponent
     best, least = seat.utilities[0], floor(seat)
-    # The slack lets it take an outcome that misses by a hair, and is NegMAS's where utilities span 0.01 or more.
-    slack = min(1e-4, (best - least) / 100)
-    return max(least, (best - least) * (1 - conceded) + least - slack)
+    return max(least, (best - least) * (1 - conceded) + least - slack(seat))
 
 
 @register_jitable
@@ -49,9 +57,3 @@ def accept_or_offer(seat: Seat, offered: float, threshold: float, rung: int) -> 
     if offered >= max(threshold, seat.reservation):
         return ACCEPT.value
     return rung if rung >= 0 and seat.utilities[rung] >= seat.reservation else WALK_AWAY.value
-
-
-@register_jitable
-def hold_out_for(seat: Seat, offered: float, threshold: float) -> int:
-    """Accept an offer that reaches `threshold`, or else offer the worst outcome that does."""
-    return accept_or_offer(seat, offered, threshold, count_above(seat, threshold) - 1)

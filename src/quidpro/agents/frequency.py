@@ -1,10 +1,9 @@
 """An agent with a frequency model of its opponents (after van Krimpen, Looije and Hajizadeh 2013)."""
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
-from quidpro.agents.bidding import accept_or_offer, aspiration, count_above
+from quidpro.agents.bidding import accept_or_offer, aspiration, count_above, lean
 from quidpro.frozen import Floats
 from quidpro.negotiation.compiled_agent import KEY, LEVELS, CompiledAgent, Seat
 from quidpro.preferences.chance import uniform
@@ -23,7 +22,7 @@ class Frequency(CompiledAgent):
         return memory
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         width = int(seat.memory[_WIDTH])
         for other in range(len(seat.stances)):

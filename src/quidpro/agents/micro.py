@@ -1,10 +1,9 @@
 """MiCRO: minimal concession in reply to new offers (de Jonge 2022)."""
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
-from quidpro.agents.bidding import accept_or_offer
+from quidpro.agents.bidding import accept_or_offer, lean
 from quidpro.frozen import Floats
 from quidpro.negotiation.compiled_agent import KEY, CompiledAgent, Seat
 from quidpro.preferences.chance import mix, uniform
@@ -20,7 +19,7 @@ class Micro(CompiledAgent):
         return np.zeros(1 + (self.parties - 1) * (1 + (1 << (2 * most - 1).bit_length())))
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         own, theirs = int(seat.memory[0]), np.inf
         stride = (len(seat.memory) - 1) // len(seat.stances)

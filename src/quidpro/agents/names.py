@@ -5,6 +5,7 @@ import importlib
 import inspect
 import sys
 import traceback
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -36,7 +37,11 @@ def resolve(
     agent: AgentLike, name: str | None = None, parameters: dict[str, Any] | None = None, folder: Path = Path()
 ) -> Entrant:
     """Files are looked for from `folder`."""
+    if not name and not parameters and isinstance(agent, str) and agent in BUILT_IN:
+        return _built_in(agent)
     if isinstance(agent, Entrant):
+        if not name and not parameters:
+            return agent
         agent, name, parameters = agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})}
     if isinstance(agent, str):
         found = _find(agent.strip(), folder)
@@ -53,6 +58,11 @@ def resolve(
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
         _check(made)
         return made
+
+
+@cache
+def _built_in(name: str) -> Entrant:
+    return resolve(BUILT_IN[name])
 
 
 def _check(made: Entrant) -> None:

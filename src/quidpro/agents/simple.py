@@ -1,8 +1,6 @@
 """The two baselines: no concession, and no plan."""
 
-from numba import njit
-
-from quidpro.agents.bidding import accept_or_offer, count_above
+from quidpro.agents.bidding import accept_or_offer, count_above, lean
 from quidpro.negotiation.compiled_agent import CompiledAgent, Seat
 from quidpro.preferences.chance import uniform
 
@@ -11,7 +9,7 @@ class Hardliner(CompiledAgent):
     """Offers its best outcome, and accepts nothing less."""
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         return accept_or_offer(seat, offered, seat.utilities[0], 0)
 
@@ -20,7 +18,7 @@ class Random(CompiledAgent):
     """Draws an outcome at or above its reservation value, and offers it unless the standing offer is as good."""
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         rung = int(uniform(seat.seed, round) * count_above(seat, seat.reservation))
         return accept_or_offer(seat, offered, seat.utilities[rung], rung)

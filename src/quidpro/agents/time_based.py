@@ -1,9 +1,8 @@
 """Agents that concede with time alone (Faratin, Sierra and Jennings 1998)."""
 
 import numpy as np
-from numba import njit
 
-from quidpro.agents.bidding import aspiration, hold_out_for
+from quidpro.agents.bidding import accept_or_offer, aspiration, count_above, lean, slack
 from quidpro.errors import InputError
 from quidpro.frozen import Floats
 from quidpro.negotiation.compiled_agent import CompiledAgent, Seat
@@ -25,9 +24,16 @@ class TimeBased(CompiledAgent):
         return np.array([self.exponent])
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
-        return hold_out_for(seat, offered, aspiration(seat, time, seat.memory[0]))
+        threshold = aspiration(seat, time, seat.memory[0])
+        rung = count_above(seat, threshold) - 1
+        if 0 <= rung < len(seat.utilities) - 1:
+            # As in NegMAS, the next outcome down is offered if it misses by under 1e-6 and is the nearer one.
+            below = seat.utilities[rung + 1]
+            if threshold - below < min(slack(seat) / 100, seat.utilities[rung] - threshold):
+                rung += below >= seat.reservation
+        return accept_or_offer(seat, offered, threshold, rung)
 
 
 class Boulware(TimeBased):

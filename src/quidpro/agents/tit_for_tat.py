@@ -1,9 +1,8 @@
 """An agent that concedes as the others do (after Faratin, Sierra and Jennings 1998)."""
 
 import numpy as np
-from numba import njit
 
-from quidpro.agents.bidding import floor, hold_out_for
+from quidpro.agents.bidding import accept_or_offer, count_above, floor, lean
 from quidpro.frozen import Floats
 from quidpro.negotiation.compiled_agent import KEY, UTILITY, CompiledAgent, Seat
 
@@ -18,7 +17,7 @@ class TitForTat(CompiledAgent):
         return np.full(2 * (self.parties - 1), -np.inf)
 
     @staticmethod
-    @njit(cache=True)
+    @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         received = np.inf
         for other in range(len(seat.stances)):
@@ -31,4 +30,5 @@ class TitForTat(CompiledAgent):
             seat.memory[most] = max(seat.memory[most], seat.stances[other, UTILITY])
             received = min(received, seat.memory[most] - seat.memory[first])
         best, least = seat.utilities[0], floor(seat)
-        return hold_out_for(seat, offered, max(least, best - received - _GOODWILL * time * (best - least)))
+        threshold = max(least, best - received - _GOODWILL * time * (best - least))
+        return accept_or_offer(seat, offered, threshold, count_above(seat, threshold) - 1)

@@ -1,6 +1,7 @@
 """What a user's agent is, and all that it sees."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import NamedTuple, overload
@@ -43,7 +44,10 @@ class History(Sequence[PublicMove]):
         return f"<History of {len(self)} moves>"
 
 
-class Turn(NamedTuple):
+@dataclass(slots=True)
+class Turn:
+    """What an agent sees when it is to move. Each move gets its own."""
+
     offer: Outcome | None
     """The standing offer. It is None on the very first move."""
     time: float

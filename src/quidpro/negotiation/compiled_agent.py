@@ -123,16 +123,18 @@ class _Relay:
         self.describe = _describers[self.ladder]
 
     def act(self, turn: Turn) -> Action:
-        offer, time, round, _, history = turn
+        offer = turn.offer
         if offer is not None:
             if len(self.rows) > 1:
-                moves, backed = history[-len(self.rows) :], self.backed
+                moves, backed = turn.history[-len(self.rows) :], self.backed
                 for row, move in zip(self.rows[-len(moves) :], moves, strict=True):
                     backed = backed if move.action is ACCEPT else move.action  # type: ignore[assignment]
                     row[:] = self.describe(backed)  # type: ignore[arg-type]
             else:
                 self.rows[0][:] = self.describe(offer)
-        rung = self.call(self.seat, round, time, -math.inf if offer is None else self.standing[UTILITY])
+        rung = self.call(
+            self.seat, turn.round, turn.time, -math.inf if offer is None else self.standing[UTILITY]
+        )
         if 0 <= rung < len(self.seat.utilities):
             self.backed = self.ladder.outcome(rung)
             return self.backed

@@ -11,7 +11,7 @@ from quidpro.negotiation.agent import Agent, Briefing
 from quidpro.negotiation.compiled_agent import CompiledAgent
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entrant:
     """`agent` is a class, which is called with `parameters`, or an instance, which is copied."""
 
@@ -44,7 +44,7 @@ class Entrant:
             return agent
         agent = self.agent.__new__(self.agent)
         agent._briefing = briefing
-        self.agent.__init__(agent, **copy.deepcopy(dict(self.parameters)))
+        self.agent.__init__(agent, **(copy.deepcopy(dict(self.parameters)) if self.parameters else {}))
         return agent
 
 

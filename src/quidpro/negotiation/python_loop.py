@@ -25,6 +25,9 @@ from quidpro.negotiation.watch import NOBODY, ROUND, SEAT, Fault, Interruption, 
 
 Entry = tuple[Action, int]
 """A move as agents see it, and as the referee does."""
+Act = Callable[[Turn], Action]
+Player = tuple[int, Act, History]
+_FOUL = ~FAULT
 _ACCEPTED, _WALKED = (ACCEPT, int(ACCEPT)), (WALK_AWAY, int(WALK_AWAY))
 _OWN_FOLDER = str(Path(__file__).parent)
 
@@ -33,87 +36,88 @@ class _IllegalMoveError(Exception):
     pass
 
 
+class _DeadlineError(Exception):
+    pass
+
+
 def play(
     arena: Arena, entrants: Sequence[Entrant], first: int, seed: int, watch: Watch, known: Fault | None = None
 ) -> Transcript:
     """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it."""
-    rules, beat, parties = watch.rules, watch.beat, len(entrants)
-    order = [(first + offset) % parties for offset in range(parties)]
+    rules, beat = watch.rules, watch.beat
     entries: list[Entry] = []
     stopwatch = None if rules.seconds is None else _Stopwatch(rules, beat)
     # Agents that draw from the global generators are reproducible too.
     random.seed(seed)
     np.random.seed(seed & 0xFFFFFFFF)
-    watch.caught = fault = None
-    seat, round, time, backers = first, -1, 0.0, 0
+    order = [(first + offset) % len(entrants) for offset in range(len(entrants))]
+    watch.caught, beat[ROUND], fault, ending = None, -1, None, FAULT
     try:
         try:
-            beat[ROUND] = round
             players = []
             for seat in order:
                 beat[SEAT] = seat
-                if known and (known.round, known.seat) == (round, seat):
+                if known and (known.round, known.seat) == (-1, seat):
                     raise Interruption(known)
                 act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
-                players.append(
-                    (
-                        seat,
-                        _stopping(act, known) if known and known.seat == seat else act,
-                        _history(entries, order),
-                    )
-                )
-            # Every name below is local, because this loop runs millions of times.
-            offer = proposer = None
-            admit, record, step, new, rounds = (
-                arena.admit,
-                entries.append,
-                referee.step,
-                tuple.__new__,
-                rules.rounds,
-            )
-            for round in range(rounds or PACE + 1):
-                beat[ROUND] = round
-                time = time_in(round, rounds) if rounds else 0.0
-                for seat, act, history in players:
-                    if stopwatch:
-                        time = stopwatch.start_move(round, time)
-                    beat[SEAT] = seat
-                    action = act(new(Turn, (offer, time, round, proposer, history))) if time < 1 else None
-                    if stopwatch and stopwatch.is_late():
-                        backers, time = ~OUT_OF_SECONDS, 1.0
-                        break
-                    if action is ACCEPT:
-                        entry = _ACCEPTED
-                    elif action is WALK_AWAY:
-                        entry = _WALKED
-                    else:
-                        try:
-                            entry = admit(action)
-                        except (InputError, TypeError):
-                            entry = _admit_slowly(arena, action)
-                        offer, proposer = entry[0], seat
-                    backers = step(entry[1], backers, parties)
-                    if backers == -1 - FAULT:
-                        raise _IllegalMoveError("accepted when there was no offer")
-                    record(entry)
-                    if backers < 0:
-                        break
-                if backers < 0:
-                    break
-            else:
-                backers, time = ~OUT_OF_ROUNDS, 1.0
+                act = _stopping(act, known) if known and known.seat == seat else act
+                players.append((seat, stopwatch.timing(act) if stopwatch else act, _history(entries, order)))
+            ending = _take_turns(arena, players, entries, rules.rounds, beat)
         finally:
-            beat[SEAT] = NOBODY
+            seat, beat[SEAT] = beat[SEAT], NOBODY
+    except _DeadlineError:
+        ending = OUT_OF_SECONDS
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) and _user_can_interrupt():
             raise
-        fault = _blame(error, seat, round)
-    # An agent that swallowed its interruption is at fault all the same.
-    fault = known or (
-        fault if watch.caught is None or (fault and fault.kind == watch.caught.kind) else watch.caught
-    )
+        fault = _blame(error, seat, beat[ROUND])
+    if watch.caught and not (fault and fault.kind == watch.caught.kind):
+        fault = watch.caught  # the agent swallowed its interruption
+    fault, round = known or fault, beat[ROUND]
+    if not fault and ending in (OUT_OF_ROUNDS, OUT_OF_SECONDS):
+        time = 1.0
+    else:
+        time = stopwatch.now if stopwatch else time_in(round, rules.most_rounds)
     times = None if stopwatch is None else np.array(stopwatch.times[: len(entries)])
-    return Transcript(FAULT if fault else ~backers, round + 1, time, *_compact(arena, entries), times, fault)
+    return Transcript(FAULT if fault else ending, round + 1, time, *_compact(arena, entries), times, fault)
+
+
+def _take_turns(
+    arena: Arena, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any
+) -> int:
+    """Gives the ending. This runs millions of times, so it makes each `Turn` by hand and keeps to local names."""
+    admit, step, new, parties = arena.admit, referee.step, object.__new__, len(players)
+    offer = proposer = None
+    backers = 0
+    for round in range(rounds or PACE + 1):
+        beat[ROUND] = round
+        time = time_in(round, rounds) if rounds else 0.0
+        for seat, act, history in players:
+            turn = new(Turn)
+            turn.offer = offer
+            turn.time = time
+            turn.round = round
+            turn.proposer = proposer
+            turn.history = history
+            beat[SEAT] = seat
+            action = act(turn)
+            if action is ACCEPT:
+                entry = _ACCEPTED
+            elif action is WALK_AWAY:
+                entry = _WALKED
+            else:
+                try:
+                    entry = admit(action)
+                except (InputError, TypeError):
+                    entry = _admit_slowly(arena, action)
+                offer, proposer = entry[0], seat
+            backers = step(entry[1], backers, parties)
+            if backers == _FOUL:
+                raise _IllegalMoveError("accepted when there was no offer")
+            entries.append(entry)
+            if backers < 0:
+                return ~backers
+    return OUT_OF_ROUNDS
 
 
 class _Stopwatch:
@@ -122,23 +126,29 @@ class _Stopwatch:
     def __init__(self, rules: Rules, beat: Any) -> None:
         assert rules.seconds is not None
         self.seconds, self.paced, self.beat = rules.seconds, rules.rounds is None, beat
-        self.started = 0.0
+        self.started = self.now = 0.0
         self.times: list[float] = []
 
     def _elapsed(self) -> float:
-        return (clock.perf_counter() - self.started) / self.seconds
+        if (elapsed := (clock.perf_counter() - self.started) / self.seconds) >= 1:
+            raise _DeadlineError
+        return elapsed
 
-    def start_move(self, round: int, time: float) -> float:
-        if not self.times:
-            self.started = clock.perf_counter()
-        while self.paced and (early := round / PACE - self._elapsed()) > 0:
-            self.beat[SEAT] = NOBODY
-            clock.sleep(early * self.seconds)
-        self.times.append(max(time, self._elapsed()))
-        return self.times[-1]
+    def timing(self, act: Act) -> Act:
+        def timed(turn: Turn) -> Action:
+            if not self.times:
+                self.started = clock.perf_counter()
+            while self.paced and (early := turn.round / PACE - self._elapsed()) > 0:
+                seat, self.beat[SEAT] = self.beat[SEAT], NOBODY
+                clock.sleep(early * self.seconds)
+                self.beat[SEAT] = seat
+            turn.time = self.now = max(turn.time, self._elapsed())
+            self.times.append(self.now)
+            action = act(turn)
+            self._elapsed()
+            return action
 
-    def is_late(self) -> bool:
-        return self._elapsed() >= 1
+        return timed
 
 
 def _history(entries: list[Entry], order: list[int]) -> History:
@@ -149,7 +159,7 @@ def _history(entries: list[Entry], order: list[int]) -> History:
     return History(lambda: len(entries), move)
 
 
-def _stopping(act: Callable[[Turn], Action], known: Fault) -> Callable[[Turn], Action]:
+def _stopping(act: Act, known: Fault) -> Act:
     def stopped(turn: Turn) -> Action:
         if turn.round >= known.round:
             raise Interruption(known)
