@@ -3,22 +3,26 @@
 import os
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import quidpro
 
-GENIUS = (
-    Path(os.environ.get("QUIDPRO_DATA", Path(__file__).parents[2] / "shared/data")) / "negotiation/genius"
-)
+GENIUS = Path(os.environ.get("QUIDPRO_DATA", Path(__file__).parents[2] / "shared/data")) / "negotiation/genius"
 
 
 def load(folder: str) -> quidpro.Scenario:
-    """Without its discount, which NegMAS's agents act on and quidpro's don't, so that both do the same work."""
-    scenario = quidpro.load_scenario(GENIUS / folder)
-    return quidpro.Scenario(
-        [replace(party, discount=1) for party in scenario.parties], folder.partition("_")[2]
-    )
+    """In a form that both libraries evaluate alike.
+
+    The discount goes, because NegMAS's agents act on it and quidpro's don't. Weights that add up to a hair
+    over 1 are scaled down, because NegMAS has no cap.
+    """
+    scenario, parties = quidpro.load_scenario(GENIUS / folder), []
+    for party in scenario.parties:
+        weights, curves = party.utility.weights, party.utility.curves
+        scores = [[score for _, score in curve] for curve in curves]
+        utility = quidpro.AdditiveUtility(scenario.space, [w / max(sum(weights), 1) for w in weights], scores)
+        parties.append(quidpro.Party(party.name, utility, party.reservation))
+    return quidpro.Scenario(parties, folder.partition("_")[2])
 
 
 def timed(work: Callable[[], object], runs: int = 3) -> tuple[float, object]:

@@ -51,7 +51,7 @@ def main() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     scenarios = [load(folder) for folder in SCENARIOS]
     tables = [peer.Table(scenario) for scenario in scenarios]
-    for title, agents, repeats in (("Built-in", BUILT_IN, 20_000), ("Plain Python", PLAIN, 600)):
+    for title, agents, repeats in (("Built-in", BUILT_IN, 10_000), ("Plain Python", PLAIN, 400)):
         print_header(title, "NegMAS", "`tournament`", "", "`negotiate`", "", "Offers made", "Largest gap")
         for scenario, table in zip(scenarios, tables, strict=True):
             compare(scenario, table, agents, repeats)

@@ -45,7 +45,10 @@ class BisectingInverse(PresortingInverseUtilityFunction):
         self.ascending = [float(utility) for utility in self.utils[: self._last_rational + 1]]
 
     def worst_in(self, rng, normalized=False, **_):
-        return self.outcomes[min(bisect_left(self.ascending, rng[0]), len(self.ascending) - 1)]
+        index = min(bisect_left(self.ascending, rng[0]), len(self.ascending) - 1)
+        # It keeps NegMAS's rule, which allows a nearer outcome just under the range.
+        nearer = index and rng[0] - self.ascending[index - 1] < min(1e-6, self.ascending[index] - rng[0])
+        return self.outcomes[index - nearer]
 
 
 class Table:
@@ -84,7 +87,8 @@ class PlainNegotiator(SAONegotiator):
         return ResponseType.REJECT_OFFER
 
     def propose(self, state, dest=None):
-        return self.inverse.worst_in((self.top - self.span * state.relative_time**self.exponent, self.top))
+        threshold = self.top - self.span * state.relative_time**self.exponent
+        return self.inverse.outcomes[bisect_left(self.inverse.ascending, threshold)]
 
 
 class Late(PlainNegotiator):

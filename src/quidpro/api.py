@@ -1,5 +1,6 @@
 """The calls that take agents and scenarios by name, and so reach across the whole package."""
 
+import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
@@ -19,7 +20,7 @@ from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments.programme import Programme, ScenarioLike, gather_entrants
 from quidpro.tournaments.results import Tournament, load_tournament
 from quidpro.tournaments.run import play_isolated, run
-from quidpro.tournaments.settings import NegotiationSettings, Settings, TournamentFile
+from quidpro.tournaments.settings import NegotiationSettings, ScenarioEntry, Settings, TournamentFile
 
 
 def negotiate(
@@ -64,17 +65,14 @@ def tournament(
     home = Path(file or "").parent
     chosen = validate(given.given_settings() | settings, Settings)
     with located(file) if file and agents is None else nullcontext():
-        entrants = (
-            gather_entrants(given.agents, home) if agents is None else gather_entrants(_many(agents), Path())
-        )
+        entrants = gather_entrants(given.agents, home) if agents is None else gather_entrants(_many(agents), Path())
     programme = Programme(entrants, chosen)
     if scenarios is None:
         with located(file) if file else nullcontext():
             programme.gather(given.scenarios, home)
     else:
         programme.gather(
-            [scenarios] if isinstance(scenarios, str) or not isinstance(scenarios, Iterable) else scenarios,
-            Path(),
+            [scenarios] if isinstance(scenarios, str | os.PathLike | Scenario | ScenarioEntry) else scenarios, Path()
         )
     scratch = None if out or given.out else tempfile.TemporaryDirectory(prefix="quidpro-")
     folder = Path(scratch.name) if scratch else Path(out).expanduser() if out else home / str(given.out)

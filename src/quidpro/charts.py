@@ -36,9 +36,7 @@ def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     @wraps(draw)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Glyph .* missing"
-            )  # the browser draws the text, in its own fonts
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its own fonts
             return draw(*args, **kwargs)
 
     return in_style

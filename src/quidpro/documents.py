@@ -28,9 +28,7 @@ Number = Annotated[float, pydantic.BeforeValidator(_not_true_or_false), pydantic
 class Document(pydantic.BaseModel):
     """A mapping that a person types. Its keys may be in any letter case, and an unknown key is an error."""
 
-    model_config = pydantic.ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True
-    )
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -165,9 +163,7 @@ def validate(data: object, model: type[Model], path: Path | None = None) -> Mode
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
         # Of the branches of a union, the one that got furthest is the one that the writer meant.
-        error = max(
-            failure.errors(), key=lambda e: (len(_steps(data, e["loc"])), not e["type"].endswith("_type"))
-        )
+        error = max(failure.errors(), key=lambda e: (len(_steps(data, e["loc"])), not e["type"].endswith("_type")))
     steps, cause = _steps(data, error["loc"]), error.get("ctx", {}).get("error")
     if error["type"] == "missing":
         message = f"{error['loc'][-1]!r} is missing"
@@ -199,11 +195,7 @@ def _steps(data: Any, location: Sequence[int | str]) -> list[Any]:
         if isinstance(data, dict):
             keys = [key for key in data if key == part] or [k for k in data if str(k).lower() == str(part)]
         else:
-            keys = (
-                [_Index(part)]
-                if isinstance(data, list) and isinstance(part, int) and part < len(data)
-                else []
-            )
+            keys = [_Index(part)] if isinstance(data, list) and isinstance(part, int) and part < len(data) else []
         if keys:
             steps.append(keys[0])
             data = data[keys[0]]
@@ -211,7 +203,8 @@ def _steps(data: Any, location: Sequence[int | str]) -> list[Any]:
 
 
 def _line(path: Path, steps: Sequence[Any]) -> int:
-    node = marked = yaml.compose(read_text(path), _Loader)
+    node: Any = yaml.compose(read_text(path), _Loader)
+    marked = node
     for step in steps:
         if isinstance(node, yaml.SequenceNode):
             node = marked = node.value[step]
@@ -224,7 +217,5 @@ def write_data(data: object, path: Path) -> None:
     if path.suffix.lower() == ".json":
         text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"
     else:
-        text = yaml.dump(
-            data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
-        )
+        text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100)
     path.write_text(text, encoding="utf-8")

@@ -1,14 +1,18 @@
 """Objects that many negotiations share, and that therefore no agent may change."""
 
 from abc import ABCMeta
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Answer = TypeVar("Answer")
+
+_REMEMBERED = 2**16
 
 
 def read_only(values: ArrayLike, dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -47,3 +51,23 @@ class Frozen(metaclass=_Sealing):
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
             vars(self)[name] = read_only(value, value.dtype) if isinstance(value, np.ndarray) else value
+
+
+class _Memo(dict[Any, Any]):
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = function
+
+    def __missing__(self, key: Any) -> Any:
+        if len(self) >= _REMEMBERED:
+            dict.clear(self)
+        return dict.setdefault(self, key, self._function(key))
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("remembered answers are read-only")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+
+def remembered(function: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
+    """A bounded cache whose hit is one dictionary look-up, at half the cost of `lru_cache`."""
+    return _Memo(function).__getitem__

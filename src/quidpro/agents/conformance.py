@@ -41,9 +41,7 @@ def check(entrant: Entrant, referee: Referee) -> AgentCheck:
             once = referee(scenario, lineup, rounds, first)
             played += 1
             if found := _problem(once, seat) or _difference(once, referee(scenario, lineup, rounds, first)):
-                where = (
-                    f"on {scenario.name}, in seat {seat} against {lineup[seat - 1].name} with {rounds} rounds"
-                )
+                where = f"on {scenario.name}, in seat {seat} against {lineup[seat - 1].name} with {rounds} rounds"
                 problems.setdefault(found[0], f"{where}: {found[1]}")
                 break
         if any(kind.endswith("-limit") for kind in problems):
@@ -55,12 +53,7 @@ def _games(entrant: Entrant, parties: int) -> Iterator[tuple[list[Entrant], int,
     for opponent, rounds in (("conceder", 20), ("hardliner", 20), ("random", 20), ("linear", 1)):
         for seat in (0, parties - 1):
             for first in (seat, (seat + 1) % parties):
-                yield (
-                    [entrant if at == seat else resolve(opponent) for at in range(parties)],
-                    seat,
-                    rounds,
-                    first,
-                )
+                yield ([entrant if at == seat else resolve(opponent) for at in range(parties)], seat, rounds, first)
 
 
 def _problem(negotiation: Negotiation, seat: int) -> tuple[str, str] | None:
@@ -79,21 +72,14 @@ def _problem(negotiation: Negotiation, seat: int) -> tuple[str, str] | None:
 def _difference(once: Negotiation, again: Negotiation) -> tuple[str, str] | None:
     if once.trace == again.trace:
         return None
-    return (
-        "unrepeatable",
-        "one seed gave two different negotiations; draw from self.random, and keep state on self",
-    )
+    return ("unrepeatable", "one seed gave two different negotiations; draw from self.random, and keep state on self")
 
 
 def _scenarios() -> Iterator[Scenario]:
     yield generate_scenario(name="a small scenario", issues=3, values=4, seed=1)
-    yield generate_scenario(
-        name="opposed interests with a discount", opposition=1, reservation=0.4, discount=0.5
-    )
+    yield generate_scenario(name="opposed interests with a discount", opposition=1, reservation=0.4, discount=0.5)
     yield generate_scenario(name="three parties", issues=3, parties=3, reservation=0.2)
-    yield generate_scenario(
-        name="a nonlinear space of 10^20 outcomes", kind="rectangles", issues=20, values=10
-    )
+    yield generate_scenario(name="a nonlinear space of 10^20 outcomes", kind="rectangles", issues=20, values=10)
     space = OutcomeSpace({"price": Real(100, 200), "days": range(1, 31), "colour": ["red", "blue"]})
     buyer = AdditiveUtility(space, [0.6, 0.3, 0.1], [{100: 1, 200: 0}, {1: 1, 30: 0}, [1, 0]])
     seller = AdditiveUtility(space, [0.8, 0.1, 0.1], [{100: 0, 200: 1}, {1: 0, 30: 1}, [1, 1]])

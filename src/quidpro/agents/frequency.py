@@ -29,23 +29,21 @@ class Frequency(CompiledAgent):
             if seat.stances[other, KEY] >= 0:
                 for issue in range(seat.levels.shape[1]):
                     # Early offers say most about what a party wants.
-                    seat.memory[_COUNTS + issue * width + int(seat.stances[other, LEVELS + issue])] += (
-                        1 - time
-                    )
+                    seat.memory[_COUNTS + issue * width + int(seat.stances[other, LEVELS + issue])] += 1 - time
         threshold = aspiration(seat, time, 4.0)
         choices = count_above(seat, threshold)
         favourite = int(seat.memory[_FAVOURITE])
         record = _appeal(seat, favourite, width)
         for attempt in range(min(choices, _TRIES)):
-            rung = (
-                attempt if choices <= _TRIES else int(uniform(seat.seed, round * _TRIES + attempt) * choices)
-            )
+            rung = attempt if choices <= _TRIES else int(uniform(seat.seed, round * _TRIES + attempt) * choices)
             appeal = _appeal(seat, rung, width)
             if appeal > record:
                 favourite = rung
                 record = appeal
+        # Saying the same thing each round would stall an opponent that answers only new offers.
+        stale = favourite == seat.memory[_FAVOURITE] and round % 2 == 1
         seat.memory[_FAVOURITE] = favourite
-        return accept_or_offer(seat, offered, threshold, favourite)
+        return accept_or_offer(seat, offered, threshold, choices - 1 if stale else favourite)
 
 
 @register_jitable

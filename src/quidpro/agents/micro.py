@@ -24,14 +24,8 @@ class Micro(CompiledAgent):
         own, theirs = int(seat.memory[0]), np.inf
         stride = (len(seat.memory) - 1) // len(seat.stances)
         for other in range(len(seat.stances)):
-            theirs = min(
-                theirs, _count(seat.memory, 1 + other * stride, stride - 1, seat.stances[other, KEY])
-            )
-        if (
-            own <= theirs
-            and own < len(seat.utilities)
-            and (own == 0 or seat.utilities[own] >= seat.reservation)
-        ):
+            theirs = min(theirs, _count(seat.memory, 1 + other * stride, stride - 1, seat.stances[other, KEY]))
+        if own <= theirs and own < len(seat.utilities) and (own == 0 or seat.utilities[own] >= seat.reservation):
             move = accept_or_offer(seat, offered, seat.utilities[own], own)
             seat.memory[0] += move >= 0
             return move

@@ -42,7 +42,7 @@ def resolve(
     if isinstance(agent, Entrant):
         if not name and not parameters:
             return agent
-        agent, name, parameters = agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})}
+        return resolve(agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})})
     if isinstance(agent, str):
         found = _find(agent.strip(), folder)
         agent, name = found, name or (agent.strip() if ":" in agent else None)
@@ -52,9 +52,7 @@ def resolve(
         if not issubclass(kind, Agent):
             raise InputError("is not a subclass of quidpro.Agent")
         made = Entrant(name, agent, parameters or {})
-        if made.built_in and not isinstance(
-            agent, type
-        ):  # its class and parameters can be stored, and so replayed
+        if made.built_in and not isinstance(agent, type):  # its class and parameters can be stored, and so replayed
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
         _check(made)
         return made
@@ -96,11 +94,7 @@ def _find(name: str, folder: Path) -> Any:
     with located(f"agent {name!r}"):
         module = _import(source, folder)
         if not hasattr(module, attribute):
-            agents = [
-                key
-                for key, value in vars(module).items()
-                if inspect.isclass(value) and issubclass(value, Agent)
-            ]
+            agents = [key for key, value in vars(module).items() if inspect.isclass(value) and issubclass(value, Agent)]
             hint = suggest(attribute, agents) if agents else "it defines no agent"
             raise InputError(f"{source} has no {attribute!r}; {hint}")
         return getattr(module, attribute)

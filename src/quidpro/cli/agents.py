@@ -16,14 +16,9 @@ def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
 
     described = {name: kind.__doc__ or "" for name, kind in BUILT_IN.items()}
     if json:
-        return show_json(
-            {"agents": [{"name": name, "description": text} for name, text in described.items()]}
-        )
+        return show_json({"agents": [{"name": name, "description": text} for name, text in described.items()]})
     show(
-        [
-            Table(["Agent", "Strategy"], list(described.items()), "ll"),
-            "Name your own as file.py:Class or module:Class.",
-        ]
+        [Table(["Agent", "Strategy"], list(described.items()), "ll"), "Name your own as file.py:Class or module:Class."]
     )
 
 

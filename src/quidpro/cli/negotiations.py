@@ -21,9 +21,7 @@ def negotiate(
     seconds: options.Seconds = None,
     first: Annotated[int, Option(help="The seat that opens, from 0.")] = 0,
     profiles: options.Profiles = None,
-    trace: Annotated[
-        bool, Option("--trace", help="Show every move, not just the first and the last.")
-    ] = False,
+    trace: Annotated[bool, Option("--trace", help="Show every move, not just the first and the last.")] = False,
     move_limit: options.MoveLimit = None,
     time_limit: options.TimeLimit = None,
     compiled: options.Compiled = None,
@@ -36,12 +34,7 @@ def negotiate(
     limits = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     with agents_print_aside():
         result = quidpro.negotiate(
-            loaded,
-            split(agents) or [],
-            first=first,
-            isolated=True,
-            **limits,
-            **given(seed=seed, compiled=compiled),
+            loaded, split(agents) or [], first=first, isolated=True, **limits, **given(seed=seed, compiled=compiled)
         )
     _show(result, None if trace else _MOVES_SHOWN, out, json)
 
@@ -71,12 +64,6 @@ def _show(result: "quidpro.Negotiation", moves: int | None, out: Path | None, js
     heading = (tables.scenario_line(result.scenario), *result.scenario.notes)
     traceback = result.fault.traceback.rstrip() or None if result.fault else None
     show(
-        [
-            *heading,
-            tables.trace_table(result, moves),
-            result.summary + deal,
-            traceback,
-            tables.payoffs_table(result),
-        ],
+        [*heading, tables.trace_table(result, moves), result.summary + deal, traceback, tables.payoffs_table(result)],
         report,
     )

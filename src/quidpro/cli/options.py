@@ -8,41 +8,29 @@ from typer import Argument, Option
 ScenarioPath = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario's file or folder.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A tournament's output folder.")]
 Profiles = Annotated[
-    list[str] | None,
-    Option("--profiles", metavar="A,B", help="The profiles, parties or columns to use, in order."),
+    list[str] | None, Option("--profiles", metavar="A,B", help="The profiles, parties or columns to use, in order.")
 ]
 Agents = Annotated[
     list[str] | None,
-    Option(
-        "--agents", metavar="A,B", help="Built-in names, file.py:Class or module:Class; see `quidpro agents`."
-    ),
+    Option("--agents", metavar="A,B", help="Built-in names, file.py:Class or module:Class; see `quidpro agents`."),
 ]
 Rounds = Annotated[int | None, Option(help="The deadline in rounds; 1000 if there is no other.")]
 Seconds = Annotated[float | None, Option(help="The deadline in seconds.")]
 MoveLimit = Annotated[float | None, Option(help="Seconds that one move may take; 10 by default.")]
-TimeLimit = Annotated[
-    float | None, Option(help="Seconds that an agent may take in a negotiation; 180 by default.")
-]
+TimeLimit = Annotated[float | None, Option(help="Seconds that an agent may take in a negotiation; 180 by default.")]
 Compiled = Annotated[
-    bool | None,
-    Option("--compiled/--python-loop", help="The loop that plays compiled agents.", show_default=False),
+    bool | None, Option("--compiled/--python-loop", help="The loop that plays compiled agents.", show_default=False)
 ]
 Workers = Annotated[int | None, Option(help="Processes that play; one per core by default.")]
 Seed = Annotated[int | None, Option(help="Decides all that is random; 0 by default.")]
-IdleSeed = Annotated[
-    int | None, Option("--seed", help="Changes nothing: this command draws no random numbers.")
-]
+IdleSeed = Annotated[int | None, Option("--seed", help="Changes nothing: this command draws no random numbers.")]
 ReportFolder = Annotated[Path | None, Option("--out", metavar="DIR", help="Write DIR/report.html.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object in place of tables.")]
 
 
 def split(values: list[str] | None) -> list[str] | None:
     """A list option may be repeated, or hold commas, or both."""
-    return (
-        None
-        if values is None
-        else [part.strip() for value in values for part in value.split(",") if part.strip()]
-    )
+    return None if values is None else [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -10,9 +10,7 @@ from quidpro.cli.options import IdleSeed, Json, Profiles, ReportFolder, Scenario
 from quidpro.cli.screen import show, show_json
 from quidpro.errors import InputError
 
-Target = Annotated[
-    Path, Argument(metavar="TARGET", help="A .yaml or .json file, or a folder for Genius XML.")
-]
+Target = Annotated[Path, Argument(metavar="TARGET", help="A .yaml or .json file, or a folder for Genius XML.")]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 
 
@@ -32,12 +30,7 @@ def inspect(
 
     heading = (tables.scenario_line(analysis.scenario), *analysis.scenario.notes)
     show(
-        [
-            *heading,
-            tables.parties_table(analysis),
-            tables.front_line(analysis),
-            tables.solutions_table(analysis),
-        ],
+        [*heading, tables.parties_table(analysis), tables.front_line(analysis), tables.solutions_table(analysis)],
         report,
     )
 
@@ -78,9 +71,7 @@ def _save(scenario: "quidpro.Scenario", target: Path, force: bool, json: bool) -
         raise InputError(f"{target}: exists already; add --force to replace it")
     quidpro.save_scenario(scenario, target)
     if json:
-        return show_json(
-            {"path": str(target), "name": scenario.name, "parties": [p.name for p in scenario.parties]}
-        )
+        return show_json({"path": str(target), "name": scenario.name, "parties": [p.name for p in scenario.parties]})
     from quidpro.reports.tables import scenario_line
 
     show([scenario_line(scenario), *scenario.notes, f"Wrote {target}"])

@@ -15,9 +15,7 @@ _RESULTS = Path("results")
 
 
 def demo(
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write; results/demo by default.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where to write; results/demo by default.")] = None,
     workers: options.Workers = None,
     seed: options.Seed = None,
     json: options.Json = False,
@@ -37,9 +35,7 @@ def demo(
 
     out = out or _RESULTS / (f"demo-{seed}" if seed else "demo")
     _show(
-        quidpro.tournament(
-            scenarios, BUILT_IN, out=out, rounds=200, repeats=10, **given(workers=workers, seed=seed)
-        ),
+        quidpro.tournament(scenarios, BUILT_IN, out=out, rounds=200, repeats=10, **given(workers=workers, seed=seed)),
         json,
     )
 
@@ -77,10 +73,8 @@ def tournament(
         )
     if out is None and not (file and read_document(file, TournamentFile).out):
         out = _RESULTS / (file.stem if file else "tournament")
-    entries = scenarios and [ScenarioEntry(path=path, profiles=split(profiles)) for path in scenarios]
-    settings: dict[str, Any] = given(
-        rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit
-    )
+    entries = [ScenarioEntry(path=path, profiles=split(profiles)) for path in scenarios] if scenarios else None
+    settings: dict[str, Any] = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     settings |= given(repeats=repeats, self_play=self_play, compiled=compiled, workers=workers, seed=seed)
     with agents_print_aside():
         results = quidpro.tournament(entries, split(agents), file=file, out=out, **settings)
@@ -88,10 +82,7 @@ def tournament(
 
 
 def report(
-    folder: options.Folder,
-    out: options.ReportFolder = None,
-    seed: options.IdleSeed = None,
-    json: options.Json = False,
+    folder: options.Folder, out: options.ReportFolder = None, seed: options.IdleSeed = None, json: options.Json = False
 ) -> None:
     """Rank the agents in a tournament's records, and write its report again."""
     results = quidpro.load_tournament(folder)
@@ -105,12 +96,8 @@ class Format(StrEnum):
 
 def export(
     folder: options.Folder,
-    format: Annotated[
-        Format | None, Option(help="Write only this one of the two.", case_sensitive=False)
-    ] = None,
-    to: Annotated[
-        Path | None, Option(metavar="FILE", help="Write this .csv or .parquet file instead.")
-    ] = None,
+    format: Annotated[Format | None, Option(help="Write only this one of the two.", case_sensitive=False)] = None,
+    to: Annotated[Path | None, Option(metavar="FILE", help="Write this .csv or .parquet file instead.")] = None,
     seed: options.IdleSeed = None,
     json: options.Json = False,
 ) -> None:
@@ -131,20 +118,15 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
         return show_json(results.to_dict() | {"report": str(report)})
     from quidpro.reports.tables import counted, leaderboard_table
 
-    board = leaderboard_table(results).only(
-        "Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults"
-    )
+    board = leaderboard_table(results).only("Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults")
     lines = ["= marks a tie: the 95% interval of two agents' difference includes zero."]
     lines = lines * any(standing.ties for standing in results.leaderboard) + results.remarks
     if noted := [scenario for scenario in results.scenarios if scenario.notes]:
         lines += [f"{s.name}: {' '.join(s.notes)}" for s in noted[:3]]
-        lines += [f"The report names the profiles of {len(noted) - 3} more such scenarios."] * (
-            len(noted) > 3
-        )
+        lines += [f"The report names the profiles of {len(noted) - 3} more such scenarios."] * (len(noted) > 3)
     for fault in results.faults:
-        lines.append(
-            f"{fault.agent}: {counted(fault.total, 'fault')} ({fault.kind}), first in negotiation {fault.negotiation}: {fault.message}"
-        )
+        total = f"{counted(fault.total, 'fault')} ({fault.kind})"
+        lines.append(f"{fault.agent}: {total}, first in negotiation {fault.negotiation}: {fault.message}")
     lines += [
         f"Refused {name}: {cause.removeprefix(f'{name}/').removeprefix(f'{name}: ')}"
         for name, cause in results.refused.items()

@@ -1,7 +1,7 @@
 """The tables that negotiations on one scenario share."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +9,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from quidpro.errors import InputError
-from quidpro.frozen import Floats, Ints, read_only
+from quidpro.frozen import Floats, Ints, read_only, remembered
 from quidpro.negotiation.agent import Briefing
 from quidpro.negotiation.entrant import Entrant, text_key
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.chance import mix
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.pareto import evaluate_all
-from quidpro.preferences.space import REMEMBERED, Outcome
+from quidpro.preferences.space import Outcome
 from quidpro.scenarios.scenario import Scenario
 
 
@@ -44,7 +44,7 @@ class Arena:
         self.ladders = [Ladder(utility) for utility in scenario.utilities]
         self.reservations = np.array([party.reservation for party in scenario.parties])
         self.discounts = np.array([party.discount for party in scenario.parties])
-        self.admit: Callable[[Any], tuple[Outcome, int]] = lru_cache(REMEMBERED)(self._admit)
+        self.admit: Callable[[Any], tuple[Outcome, int]] = remembered(self._admit)
         """A legal offer in the space's own values, and its key. Anything else raises `InputError`."""
 
     def _admit(self, offer: object) -> tuple[Outcome, int]:
@@ -55,9 +55,7 @@ class Arena:
         party = self.scenario.parties[seat]
         return Briefing(party, self.ladders[seat], seat, len(self.ladders), rules, mix(seed, seat))
 
-    def seeds(
-        self, seed: int, entrants: Sequence[Entrant], lineups: Ints, firsts: Ints, repeats: Ints
-    ) -> Ints:
+    def seeds(self, seed: int, entrants: Sequence[Entrant], lineups: Ints, firsts: Ints, repeats: Ints) -> Ints:
         """From the run's seed, the scenario's content, the seats and the repeat, and from nothing else."""
         keys = np.array([entrant.key for entrant in entrants])
         return _seeds(text_key(f"{seed} {self.scenario.digest}"), keys[lineups], firsts, repeats)

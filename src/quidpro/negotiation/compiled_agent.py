@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -13,11 +13,11 @@ from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from quidpro.errors import InputError
-from quidpro.frozen import Floats
+from quidpro.frozen import Floats, remembered
 from quidpro.negotiation.agent import Action, Agent, Turn
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
 from quidpro.preferences.ladder import Ladder
-from quidpro.preferences.space import REMEMBERED, Outcome
+from quidpro.preferences.space import Outcome
 
 UTILITY, KEY, LEVELS = range(3)
 """The columns of `Seat.stances`. The levels of the issues run from `LEVELS` to the end."""
@@ -69,7 +69,7 @@ class CompiledAgent(Agent):
         raise NotImplementedError
 
     def memory(self) -> Floats:
-        """The strategy's parameters and starting state. It must not depend on `self.random`."""
+        """The strategy's parameters and starting state."""
         return np.zeros(0)
 
     @cached_property
@@ -132,9 +132,7 @@ class _Relay:
                     row[:] = self.describe(backed)  # type: ignore[arg-type]
             else:
                 self.rows[0][:] = self.describe(offer)
-        rung = self.call(
-            self.seat, turn.round, turn.time, -math.inf if offer is None else self.standing[UTILITY]
-        )
+        rung = self.call(self.seat, turn.round, turn.time, -math.inf if offer is None else self.standing[UTILITY])
         if 0 <= rung < len(self.seat.utilities):
             self.backed = self.ladder.outcome(rung)
             return self.backed
@@ -145,7 +143,7 @@ class _Relay:
 def _describer(utility: Any) -> Callable[[Outcome], bytes]:
     space = utility.space
 
-    @lru_cache(REMEMBERED)
+    @remembered
     def stance(outcome: Outcome) -> bytes:
         row = np.array([space.encode(outcome)], float)
         return np.concatenate([utility.evaluate(row), space.keys(row), space.levels(row)[0]]).tobytes()

@@ -9,15 +9,7 @@ from numba.extending import intrinsic
 
 from quidpro.frozen import Floats, Ints
 from quidpro.negotiation.arena import Arena, Tables
-from quidpro.negotiation.compiled_agent import (
-    ARGUMENTS,
-    KEY,
-    LEVELS,
-    UTILITY,
-    CompiledAgent,
-    Seat,
-    compile_strategy,
-)
+from quidpro.negotiation.compiled_agent import ARGUMENTS, KEY, LEVELS, UTILITY, CompiledAgent, Seat, compile_strategy
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import FAULT, OUT_OF_ROUNDS, step, time_in
 from quidpro.negotiation.rules import Rules
@@ -65,30 +57,17 @@ def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: W
     """Gives None if an agent can't be made, which is for the Python loop to report."""
     (count, parties), rules, beat = fixtures.lineups.shape, watch.rules, np.asarray(watch.beat)
     try:
-        players = _prepare(arena, entrants, fixtures.lineups, rules, beat)
+        players = _prepare(arena, entrants, fixtures, rules, beat)
     except (Exception, SystemExit, Interruption):
         return None
     finally:
         beat[SEAT] = NOBODY
     endings, rounds, offers = np.empty((3, count), np.int64)
-    outcomes = Outcomes(
-        endings, rounds, np.empty(count), offers, np.empty(rules.most_rounds * parties + 1, np.int64)
-    )
+    outcomes = Outcomes(endings, rounds, np.empty(count), offers, np.empty(rules.most_rounds * parties + 1, np.int64))
     memory = np.empty((parties, (players.spans[..., 1] - players.spans[..., 0]).max()))
     stances = np.empty((parties, parties - 1, LEVELS + len(arena.space.issues)))
     scratch = np.empty((2, parties), np.int64)
-    _play(
-        arena.tables,
-        players,
-        fixtures,
-        rules.most_rounds,
-        beat,
-        memory,
-        stances,
-        scratch[0],
-        scratch[1],
-        outcomes,
-    )
+    _play(arena.tables, players, fixtures, rules.most_rounds, beat, memory, stances, scratch[0], scratch[1], outcomes)
     return outcomes
 
 
@@ -97,23 +76,21 @@ def transcript(arena: Arena, outcomes: Outcomes) -> Transcript:
     moves, rows = outcomes.moves[: (outcomes.moves == _NO_MOVE).argmax()].copy(), None
     if not arena.space.listed:
         offers = np.flatnonzero(moves >= 0)
-        _, firsts, renumbered = np.unique(
-            arena.tables.keys[moves[offers]], return_index=True, return_inverse=True
-        )
+        _, firsts, renumbered = np.unique(arena.tables.keys[moves[offers]], return_index=True, return_inverse=True)
         rows, moves[offers] = arena.rows(moves[offers[firsts]]), renumbered
-    return Transcript(
-        int(outcomes.endings[-1]), int(outcomes.rounds[-1]), float(outcomes.times[-1]), moves, rows
-    )
+    return Transcript(int(outcomes.endings[-1]), int(outcomes.rounds[-1]), float(outcomes.times[-1]), moves, rows)
 
 
-def _prepare(arena: Arena, entrants: Sequence[Entrant], lineups: Ints, rules: Rules, beat: Ints) -> _Players:
+def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rules: Rules, beat: Ints) -> _Players:
+    """Each agent is made once for the batch. A user's, which may draw on its seed for that, comes in batches of one."""
+    lineups, seed = fixtures.lineups, int(fixtures.seeds[0])
     addresses = np.zeros(len(entrants), np.int64)
     spans = np.zeros((len(entrants), lineups.shape[1], 2), np.int64)
     memories, end = [], 0
     for seat, column in enumerate(lineups.T.tolist()):
         for index in set(column):
             beat[ROUND], beat[SEAT] = -1, seat
-            agent = entrants[index].create(arena.briefing(seat, rules, 0))
+            agent = entrants[index].create(arena.briefing(seat, rules, seed))
             assert isinstance(agent, CompiledAgent)
             addresses[index] = compile_strategy(type(agent).strategy).address
             memories.append(np.array(agent.memory(), float).ravel())
@@ -127,9 +104,7 @@ def _call(typing_context: Any, address: Any, seat: Any, round: Any, time: Any, o
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         convention = context.call_conv
-        function = builder.inttoptr(
-            arguments[0], convention.get_function_type(types.int64, ARGUMENTS).as_pointer()
-        )
+        function = builder.inttoptr(arguments[0], convention.get_function_type(types.int64, ARGUMENTS).as_pointer())
         status, move = convention.call_function(builder, function, types.int64, ARGUMENTS, arguments[1:])
         return builder.select(status.is_error, context.get_constant(types.int64, _NO_MOVE), move)
 

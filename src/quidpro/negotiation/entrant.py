@@ -4,7 +4,7 @@ import copy
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from quidpro.negotiation.agent import Agent, Briefing
@@ -48,5 +48,6 @@ class Entrant:
         return agent
 
 
+@lru_cache(maxsize=256)
 def text_key(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) >> 1

@@ -1,6 +1,7 @@
 """One negotiation, drawn against its Pareto front and over time."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -23,42 +24,22 @@ def negotiation_figure(negotiation: Negotiation) -> Figure:
         for party, agent in zip(scenario.parties, negotiation.agents, strict=True)
     ]
     # A replayed function's stand-in knows the offers and no other outcomes.
-    draw_front(
-        plane,
-        negotiation.analysis,
-        labels,
-        not any(isinstance(u, CallableUtility) for u in scenario.utilities),
-    )
+    draw_front(plane, negotiation.analysis, labels, not any(isinstance(u, CallableUtility) for u in scenario.utilities))
     for seat, (label, colour) in enumerate(zip(labels, cycle(SEAT_COLOURS))):
         if offers := [move for move in negotiation.trace if move.seat == seat and move.action == "offer"]:
-            worth, times = (
-                np.array([move.utilities for move in offers]),
-                np.array([move.time for move in offers]),
-            )
-            dots(
-                plane,
-                worth,
-                color=colour,
-                markersize=5,
-                alpha=0.7,
-                markeredgewidth=0,
-                label=f"Offers by {label}",
-            )
+            worth, times = (np.array([move.utilities for move in offers]), np.array([move.time for move in offers]))
+            dots(plane, worth, color=colour, markersize=5, alpha=0.7, markeredgewidth=0, label=f"Offers by {label}")
             every = -(-len(offers) // _MOST_STEPS)
-            course.plot(
-                times[::every], worth[::every, seat], color=colour, marker="." if len(offers) < 30 else ""
-            )
+            # Later seats get thinner lines, so that one line on top of another hides nothing.
+            style: dict[str, Any] = {
+                "color": colour,
+                "lw": max(3 - 1.5 * seat, 1),
+                "marker": "." if len(offers) < 30 else "",
+            }
+            course.plot(times[::every], worth[::every, seat], **style)
     draw_solutions(plane, negotiation.analysis, 1)
     if negotiation.agreement is not None:
-        dots(
-            plane,
-            [negotiation.undiscounted],
-            marker="*",
-            color="#f0c808",
-            mec=INK,
-            markersize=16,
-            label="Deal",
-        )
+        dots(plane, [negotiation.undiscounted], marker="*", color="#f0c808", mec=INK, markersize=16, label="Deal")
         for worth_of_deal, colour in zip(negotiation.undiscounted, cycle(SEAT_COLOURS)):
             course.plot(negotiation.time, worth_of_deal, "*", color=colour, mec=INK, markersize=13)
     course.set(xlabel="Time", ylabel="Each party's offers, by its own utility", xlim=(-0.02, 1.02))

@@ -7,6 +7,7 @@ import time as clock
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,7 @@ def play(
                 beat[SEAT] = seat
                 if known and (known.round, known.seat) == (-1, seat):
                     raise Interruption(known)
-                act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
+                act: Act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
                 act = _stopping(act, known) if known and known.seat == seat else act
                 players.append((seat, stopwatch.timing(act) if stopwatch else act, _history(entries, order)))
             ending = _take_turns(arena, players, entries, rules.rounds, beat)
@@ -82,18 +83,17 @@ def play(
     return Transcript(FAULT if fault else ending, round + 1, time, *_compact(arena, entries), times, fault)
 
 
-def _take_turns(
-    arena: Arena, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any
-) -> int:
-    """Gives the ending. This runs millions of times, so it makes each `Turn` by hand and keeps to local names."""
-    admit, step, new, parties = arena.admit, referee.step, object.__new__, len(players)
-    offer = proposer = None
+def _take_turns(arena: Arena, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any) -> int:
+    """Gives the ending. This runs millions of times, so it makes each `Turn` by hand."""
+    admit, step, parties = arena.admit, referee.step, len(players)
+    offer: Any = None
+    proposer = None
+    entry: Entry
     backers = 0
-    for round in range(rounds or PACE + 1):
+    for round, time in enumerate(_times(rounds)):
         beat[ROUND] = round
-        time = time_in(round, rounds) if rounds else 0.0
         for seat, act, history in players:
-            turn = new(Turn)
+            turn = _BlankTurn()
             turn.offer = offer
             turn.time = time
             turn.round = round
@@ -118,6 +118,17 @@ def _take_turns(
             if backers < 0:
                 return ~backers
     return OUT_OF_ROUNDS
+
+
+class _BlankTurn(Turn):
+    __slots__ = ()
+    __init__ = object.__init__
+    __qualname__ = "Turn"
+
+
+@lru_cache(maxsize=2)
+def _times(rounds: int | None) -> list[float]:
+    return [time_in(round, rounds) for round in range(rounds)] if rounds else [0.0] * (PACE + 1)
 
 
 class _Stopwatch:

@@ -95,9 +95,7 @@ class Negotiation:
         distinct = np.unique(moves[moves >= 0])
         rows = self.transcript.offers(space, distinct)
         worth = map(tuple, evaluate_all(self.scenario.utilities, rows).tolist())
-        offers = dict(
-            zip(distinct.tolist(), zip(map(space.decode, rows.tolist()), worth, strict=True), strict=True)
-        )
+        offers = dict(zip(distinct.tolist(), zip(map(space.decode, rows.tolist()), worth, strict=True), strict=True))
         trace = []
         standing: tuple[Any, Any] = (None, None)
         for index, move in enumerate(moves.tolist()):
@@ -119,7 +117,8 @@ class Negotiation:
         if self.ending == "agreement":
             return f"Agreement after {rounds}"
         if self.ending == "walk-away":
-            return f"No deal: {self.agents[(self.first + len(self.transcript.moves) - 1) % len(self.agents)]} walked away after {rounds}"
+            leaver = (self.first + len(self.transcript.moves) - 1) % len(self.agents)
+            return f"No deal: {self.agents[leaver]} walked away after {rounds}"
         return f"No deal: the deadline in {self.ending} passed after {rounds}"
 
     def to_dict(self) -> dict[str, Any]:

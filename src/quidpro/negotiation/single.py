@@ -24,9 +24,7 @@ arena_of = lru_cache(maxsize=4)(Arena)
 def check_seats(scenario: Scenario, entrants: Sequence[Entrant], first: int) -> None:
     if len(entrants) != len(scenario.parties):
         parties = listing(party.name for party in scenario.parties)
-        raise InputError(
-            f"{scenario.name} needs an agent for each of its parties ({parties}), not {len(entrants)}"
-        )
+        raise InputError(f"{scenario.name} needs an agent for each of its parties ({parties}), not {len(entrants)}")
     if first not in range(len(entrants)):
         raise InputError(f"the first mover must be a seat from 0 to {len(entrants) - 1}, not {first}")
 

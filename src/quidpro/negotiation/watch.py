@@ -66,9 +66,7 @@ class Watch:
                 what = "its constructor" if round < 0 else "a move"
                 return Fault(seat, round, "move-limit", f"{what} took more than {self.rules.move_limit:g} s")
             if self._spent[seat] > self.rules.time_limit + self.grace:
-                return Fault(
-                    seat, round, "time-limit", f"its moves took more than {self.rules.time_limit:g} s"
-                )
+                return Fault(seat, round, "time-limit", f"its moves took more than {self.rules.time_limit:g} s")
         return None
 
     @contextmanager
@@ -94,6 +92,4 @@ class Watch:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, signal.SIG_DFL if handler is None else handler)
             if delay:  # the caller had a timer of its own
-                signal.setitimer(
-                    signal.ITIMER_REAL, max(delay - (time.monotonic() - started), 1e-6), interval
-                )
+                signal.setitimer(signal.ITIMER_REAL, max(delay - (time.monotonic() - started), 1e-6), interval)

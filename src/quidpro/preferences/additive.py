@@ -42,18 +42,14 @@ class AdditiveUtility(Utility):
             for name, weight in zip(space.names, space.in_order(weights, "weights"), strict=True)
         )
         curves = []
-        for name, issue, scores in zip(
-            space.names, space.issues, space.in_order(values, "values"), strict=True
-        ):
+        for name, issue, scores in zip(space.names, space.issues, space.in_order(values, "values"), strict=True):
             with located(f"issue {name!r}"):
                 curves.append(_curve(issue, scores))
         self.curves = tuple(curves)
         """Per issue, (code, score) points in ascending order."""
         self._starts = read_only(np.cumsum([0, *map(len, curves)]), np.int64)
         self._codes = read_only([code for curve in curves for code, _ in curve])
-        self._terms = read_only(
-            [w * s for w, curve in zip(self.weights, curves, strict=True) for _, s in curve]
-        )
+        self._terms = read_only([w * s for w, curve in zip(self.weights, curves, strict=True) for _, s in curve])
         if not math.isfinite(sum(map(abs, self._terms.tolist()))):
             raise InputError("weights times scores are too large to add up")
 

@@ -21,10 +21,7 @@ def anneal(utilities: Sequence[RectangleUtility], grids: Sequence[Floats], weigh
     """For each row of `weights`, the row of `grids` with the best weighted sum of utilities that one run saw."""
     boxes = [utility.boxes for utility in utilities]
     gains = np.hstack(
-        [
-            np.outer(weights[:, p], box.if_inside - box.if_outside) / utilities[p].scale
-            for p, box in enumerate(boxes)
-        ]
+        [np.outer(weights[:, p], box.if_inside - box.if_outside) / utilities[p].scale for p, box in enumerate(boxes)]
     )
     owners = np.repeat(np.arange(gains.shape[1]), np.concatenate([np.diff(box.starts) for box in boxes]))
     positions = np.concatenate([box.positions for box in boxes])

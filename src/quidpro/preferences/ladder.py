@@ -2,16 +2,16 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quidpro.frozen import Floats, Frozen, read_only
+from quidpro.frozen import Floats, Frozen, read_only, remembered
 from quidpro.preferences.additive import AdditiveUtility
 from quidpro.preferences.pareto import neighbours, pareto_front, trace_back
-from quidpro.preferences.space import REMEMBERED, Outcome
+from quidpro.preferences.space import Outcome
 from quidpro.preferences.utility import Utility
 
 _TOP = 4096
@@ -60,12 +60,12 @@ class Ladder(Frozen, Sequence[Outcome]):
     @cached_property
     def worst_above(self) -> Callable[[float], Outcome]:
         """Gives the worst outcome that is worth a threshold or more, or the best one if none is."""
-        return lru_cache(REMEMBERED)(lambda threshold: self.outcome(max(self.count_above(threshold) - 1, 0)))
+        return remembered(lambda threshold: self.outcome(max(self.count_above(threshold) - 1, 0)))
 
     @cached_property
     def outcome(self) -> Callable[[int], Outcome]:
         """Gives the outcome on a rung, as indexing does."""
-        return lru_cache(REMEMBERED)(lambda rung: self.space.decode(self.rows([rung])[0].tolist()))
+        return remembered(lambda rung: self.space.decode(self.rows([rung])[0].tolist()))
 
     @overload
     def __getitem__(self, rung: int) -> Outcome: ...

@@ -85,13 +85,9 @@ class RectangleUtility(Utility):
         issue, here = self.space.issues[position], self.boxes.positions == position
         low, high = self.boxes.low[here], self.boxes.high[here]
         if isinstance(issue, Real):
-            edges = np.unique(
-                np.concatenate([[issue.low, issue.high], low, high]).clip(issue.low, issue.high)
-            )
+            edges = np.unique(np.concatenate([[issue.low, issue.high], low, high]).clip(issue.low, issue.high))
             return np.union1d(edges, (edges[1:] + edges[:-1]) / 2)
-        return np.unique(
-            np.concatenate([[issue.low], np.ceil(low), np.floor(high) + 1]).clip(issue.low, issue.high)
-        )
+        return np.unique(np.concatenate([[issue.low], np.ceil(low), np.floor(high) + 1]).clip(issue.low, issue.high))
 
     def content(self) -> bytes:
         return repr((self._coded, self.scale, self.cap)).encode()
@@ -112,13 +108,7 @@ def _span(issue: Issue, bound: Value) -> tuple[float, float]:
 
 @njit(cache=True)
 def _add_rectangles(
-    rows: Floats,
-    if_inside: Floats,
-    if_outside: Floats,
-    starts: Ints,
-    positions: Ints,
-    low: Floats,
-    high: Floats,
+    rows: Floats, if_inside: Floats, if_outside: Floats, starts: Ints, positions: Ints, low: Floats, high: Floats
 ) -> Floats:
     totals = np.zeros(len(rows))
     for k in range(len(rows)):

@@ -20,8 +20,6 @@ Outcome = tuple[Value, ...]
 
 LISTING_LIMIT = 2**20
 """A space with at most this many outcomes is listed in full."""
-REMEMBERED = 2**15
-"""How many recent answers a look-up keeps."""
 _MOST_ISSUES = 1000
 _CHUNK = 2**15
 _NUMERIC_LEVELS = 32
@@ -40,9 +38,7 @@ class OutcomeSpace(Frozen):
     """
 
     def __init__(
-        self,
-        issues: Mapping[str, Issue | Iterable[Value]],
-        outcomes: Iterable[Sequence[Value]] | None = None,
+        self, issues: Mapping[str, Issue | Iterable[Value]], outcomes: Iterable[Sequence[Value]] | None = None
     ) -> None:
         if not 1 <= len(issues) <= _MOST_ISSUES:
             raise InputError(f"there must be 1 to {_MOST_ISSUES:,} issues, not {len(issues):,}")

@@ -2,15 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from quidpro.errors import InputError
-from quidpro.frozen import Floats, Frozen, read_only
+from quidpro.frozen import Floats, Frozen, read_only, remembered
 from quidpro.preferences.issues import Discrete, Real, finite
-from quidpro.preferences.space import REMEMBERED, Outcome, OutcomeSpace
+from quidpro.preferences.space import Outcome, OutcomeSpace
 
 _GRID_POINTS = 101
 
@@ -42,13 +42,16 @@ class Utility(Frozen):
 
     @cached_property
     def _recall(self) -> Callable[[Any], float]:
-        return lru_cache(REMEMBERED)(self._evaluate_one)
+        return remembered(self._evaluate_one)
 
     def _evaluate_one(self, outcome: object) -> float:
         return self.evaluate(np.array([self.space.encode(outcome)], float)).item()
 
     def __call__(self, outcome: Outcome | list[Any] | Mapping[str, Any]) -> float:
-        return self._recall(outcome) if type(outcome) is tuple else self._evaluate_one(outcome)
+        try:
+            return self._recall(outcome)
+        except TypeError:  # a list or a mapping can't be looked up
+            return self._evaluate_one(outcome)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} over {len(self.space.issues)} issues>"

@@ -33,20 +33,12 @@ class ProgressBar:
     def start(self, programme: Programme, total: int, remaining: int) -> None:
         settings = programme.settings
         parts = [counted(len(programme.entrants), "agent"), counted(len(programme.scenarios), "scenario")]
-        parts += [
-            counted(settings.repeats, "repeat"),
-            settings.deadline,
-            counted(settings.worker_count, "worker"),
-        ]
+        parts += [counted(settings.repeats, "repeat"), settings.deadline, counted(settings.worker_count, "worker")]
         self.console.print(f"{counted(total, 'negotiation')}: {', '.join(parts)}.")
         if remaining < total:
-            self.console.print(
-                f"{total - remaining:,} are already recorded, which leaves {remaining:,} to play."
-            )
+            self.console.print(f"{total - remaining:,} are already recorded, which leaves {remaining:,} to play.")
         if programme.refused:
-            self.console.print(
-                plain(f"Refused, for causes given at the end: {', '.join(programme.refused)}.")
-            )
+            self.console.print(plain(f"Refused, for causes given at the end: {', '.join(programme.refused)}."))
         self.task = self.bar.add_task("", total=total, completed=total - remaining)
         self.bar.start()
 

@@ -18,9 +18,7 @@ class Table(NamedTuple):
 
     def only(self, *names: str) -> "Table":
         kept = [self.header.index(name) for name in names]
-        return Table(
-            names, [[row[i] for i in kept] for row in self.rows], "".join(self.alignment[i] for i in kept)
-        )
+        return Table(names, [[row[i] for i in kept] for row in self.rows], "".join(self.alignment[i] for i in kept))
 
 
 def counted(count: int, noun: str) -> str:
@@ -53,20 +51,12 @@ def leaderboard_table(results: Tournament) -> Table:
 def scenarios_table(results: Tournament) -> Table:
     rows = [
         [
-            *(
-                s.name,
-                ", ".join(s.parties),
-                f"{s.negotiations:,}",
-                f"{s.agreement_rate:.0%}",
-                number(s.welfare),
-            ),
+            *(s.name, ", ".join(s.parties), f"{s.negotiations:,}", f"{s.agreement_rate:.0%}", number(s.welfare)),
             *(s.winner, "exact" if s.exact_front else "approximate"),
         ]
         for s in results.scenarios
     ]
-    return Table(
-        ["Scenario", "Parties", "Negotiations", "Deals", "Welfare", "Best agent", "Front"], rows, "llrrrll"
-    )
+    return Table(["Scenario", "Parties", "Negotiations", "Deals", "Welfare", "Best agent", "Front"], rows, "llrrrll")
 
 
 def scenario_line(scenario: Scenario) -> str:
@@ -99,12 +89,7 @@ def solutions_table(analysis: Analysis) -> Table:
 
 
 def payoffs_table(negotiation: Negotiation) -> Table:
-    columns = (
-        negotiation.scenario.parties,
-        negotiation.agents,
-        negotiation.utilities,
-        negotiation.undiscounted,
-    )
+    columns = (negotiation.scenario.parties, negotiation.agents, negotiation.utilities, negotiation.undiscounted)
     rows = [
         [party.name, agent, number(paid), number(worth), number(party.reservation)]
         for party, agent, paid, worth in zip(*columns, strict=True)

@@ -70,9 +70,7 @@ class Analysis:
 
     def to_dict(self) -> dict[str, Any]:
         space, parties = self.scenario.space, self.scenario.parties
-        points = {
-            name: getattr(self, name) for name in ("nash", "kalai_smorodinsky", "egalitarian", "welfare")
-        }
+        points = {name: getattr(self, name) for name in ("nash", "kalai_smorodinsky", "egalitarian", "welfare")}
         return {
             "name": self.scenario.name,
             "outcomes": None if space.size == np.inf else space.size,

@@ -27,14 +27,7 @@ def draw_front(axes: Any, analysis: Analysis, labels: list[str], with_outcomes: 
         few = space.size <= _MOST_DOTS
         rows = next(space.chunks()) if few else space.sample(_MOST_DOTS, np.random.default_rng(0))
         label = "Outcomes" if few else "Sample of outcomes"
-        dots(
-            axes,
-            evaluate_all(scenario.utilities, rows),
-            color=FAINT,
-            markersize=3,
-            markeredgewidth=0,
-            label=label,
-        )
+        dots(axes, evaluate_all(scenario.utilities, rows), color=FAINT, markersize=3, markeredgewidth=0, label=label)
     label = "Pareto front" + ("" if analysis.exact else " (approximate)")
     line = "-" if len(scenario.parties) == 2 else "none"
     dots(axes, analysis.pareto_front, color=INK, markersize=3, linestyle=line, linewidth=0.7, label=label)
@@ -44,9 +37,7 @@ def draw_front(axes: Any, analysis: Analysis, labels: list[str], with_outcomes: 
 
 
 def draw_solutions(axes: Any, analysis: Analysis, count: int = 4) -> None:
-    for (name, point), (marker, colour, size) in zip(
-        analysis.solutions.items(), _SOLUTION_MARKS[:count], strict=False
-    ):
+    for (name, point), (marker, colour, size) in zip(analysis.solutions.items(), _SOLUTION_MARKS[:count], strict=False):
         if point:
             dots(
                 axes,

@@ -18,12 +18,7 @@ from quidpro.scenarios.scenario import Scenario
 
 PathLike = str | os.PathLike[str]
 
-_FOLDER_FORMATS: tuple[type[ProfileFolder], ...] = (
-    GeniusFolder,
-    GeniusWebFolder,
-    NegoLogFolder,
-    NegmasFolder,
-)
+_FOLDER_FORMATS: tuple[type[ProfileFolder], ...] = (GeniusFolder, GeniusWebFolder, NegoLogFolder, NegmasFolder)
 _NATIVE = (".yaml", ".yml", ".json")
 _TABLE = (".csv", ".tsv")
 
@@ -53,9 +48,7 @@ def load_scenario(path: PathLike, profiles: Sequence[PathLike] | PathLike | None
     if path.suffix.lower() == ".xml":
         cause = "is not a Genius domain or profile" if path.stat().st_size else "the file is empty"
         raise InputError(f"{path}: {cause}")
-    raise InputError(
-        f"{path}: a scenario is a folder, or a file that ends in {listing((*_NATIVE, *_TABLE, '.xml'))}"
-    )
+    raise InputError(f"{path}: a scenario is a folder, or a file that ends in {listing((*_NATIVE, *_TABLE, '.xml'))}")
 
 
 def is_collection(path: PathLike) -> bool:
@@ -114,11 +107,7 @@ def _candidates(folder: Path) -> list[Path]:
         entry
         for entry in entries(folder)
         # What quidpro wrote there is no scenario, though an export is a CSV file.
-        if (
-            not (entry / "report.html").exists()
-            if entry.is_dir()
-            else entry.suffix.lower() in _NATIVE + _TABLE
-        )
+        if (not (entry / "report.html").exists() if entry.is_dir() else entry.suffix.lower() in _NATIVE + _TABLE)
     ]
 
 

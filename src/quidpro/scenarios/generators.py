@@ -51,9 +51,7 @@ def generate_scenario(recipe: Recipe | None = None, /, **settings: object) -> Sc
         for number, utility in enumerate(utilities, 1)
     ]
     size = f"{recipe.issues}x{recipe.values}"
-    return Scenario(
-        parties, recipe.name or f"{recipe.kind}-{size}-opposition{recipe.opposition:g}-seed{recipe.seed}"
-    )
+    return Scenario(parties, recipe.name or f"{recipe.kind}-{size}-opposition{recipe.opposition:g}-seed{recipe.seed}")
 
 
 def _stakes(recipe: Recipe, draws: Floats) -> Floats:
@@ -87,10 +85,7 @@ def _rectangles(recipe: Recipe, generator: np.random.Generator) -> list[Utility]
     return [
         RectangleUtility(
             space,
-            [
-                Rectangle(abs(gain), shape, outside=gain < 0)
-                for gain, shape in zip(stake, shapes, strict=True)
-            ],
+            [Rectangle(abs(gain), shape, outside=gain < 0) for gain, shape in zip(stake, shapes, strict=True)],
             scale=math.fsum(map(abs, stake)),
         )
         for stake in _stakes(recipe, generator.random((recipe.parties, len(shapes))) - 0.5).tolist()

@@ -35,11 +35,7 @@ class Job(NamedTuple):
 
     def replayable(self, scenario: int, lineups: Ints) -> Any:
         """Which line-ups quidpro can play again from the store alone. The others' traces are stored."""
-        possible = (
-            not self.keep_all_traces
-            and self.settings.seconds is None
-            and is_writable(self.scenarios[scenario])
-        )
+        possible = not self.keep_all_traces and self.settings.seconds is None and is_writable(self.scenarios[scenario])
         return np.array([possible and entrant.built_in for entrant in self.entrants])[lineups].all(axis=1)
 
 
@@ -64,10 +60,9 @@ class Trace(NamedTuple):
         rows = transcript.rows
         worth = None if rows is None else evaluate_all(scenario.utilities, rows)
         floats = (
-            None if a is None else zlib.compress(a.astype("<f8").tobytes(), 1)
-            for a in (rows, worth, transcript.times)
+            None if a is None else zlib.compress(a.astype("<f8").tobytes(), 1) for a in (rows, worth, transcript.times)
         )
-        return cls(zlib.compress(transcript.moves.astype("<i4").tobytes(), 1), *floats)
+        return cls(zlib.compress(transcript.moves.astype("<i4").tobytes(), 1, wbits=9), *floats)
 
     def arrays(self, issues: int, parties: int) -> tuple[Any, ...]:
         layouts = (("<i4", -1), ("<f8", (-1, issues)), ("<f8", (-1, parties)), ("<f8", -1))
@@ -116,11 +111,14 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
 
 
 def _records(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
-    endings, rounds, times, *_ = zip(*played.values(), strict=True)
+    endings, rounds, times = (np.array([transcript[field] for transcript in played.values()]) for field in range(3))
     deals = [t.last_offer(arena.space, len(arena.ladders)) for t in played.values() if t.ending == AGREEMENT]
     return Records(
         scenario,
-        *(np.array(column) for column in (list(played), endings, rounds, times)),
+        np.array(list(played)),
+        endings,
+        rounds,
+        times,
         np.array(deals).reshape(-1, len(arena.space.issues)),
         {id: transcript.fault for id, transcript in played.items() if transcript.fault},
         traces,

@@ -51,15 +51,9 @@ def _check_conditions(connection: Connection, settings: Settings) -> None:
     if store.fact(connection, "engine") != ENGINE:
         made_by = store.fact(connection, "version")
         raise InputError(f"its records come from quidpro {made_by}, which played differently; {_ELSEWHERE}")
-    changes = [
-        f"{name} {before[name]}, not {now}"
-        for name, now in settings.conditions.items()
-        if before[name] != now
-    ]
+    changes = [f"{name} {before[name]}, not {now}" for name, now in settings.conditions.items() if before[name] != now]
     if changes:
-        raise InputError(
-            f"its records were made with {' and '.join(changes)}; restore the settings, or {_ELSEWHERE}"
-        )
+        raise InputError(f"its records were made with {' and '.join(changes)}; restore the settings, or {_ELSEWHERE}")
 
 
 def _enrol_agent(connection: Connection, entrant: Entrant) -> int:
@@ -67,9 +61,7 @@ def _enrol_agent(connection: Connection, entrant: Entrant) -> int:
     parameters = dict(entrant.parameters)
     built_in = json.dumps([entrant.kind.__name__, parameters], default=float) if entrant.built_in else None
     connection.execute("INSERT OR IGNORE INTO agents VALUES (NULL, ?, ?, ?)", [entrant.name, code, built_in])
-    id, before = connection.execute(
-        "SELECT id, fingerprint FROM agents WHERE name = ?", [entrant.name]
-    ).fetchone()
+    id, before = connection.execute("SELECT id, fingerprint FROM agents WHERE name = ?", [entrant.name]).fetchone()
     if before != code:
         raise InputError(
             f"the code or parameters of agent {entrant.name!r} have changed since its records were made; "
@@ -79,9 +71,7 @@ def _enrol_agent(connection: Connection, entrant: Entrant) -> int:
 
 
 def _enrol_scenario(connection: Connection, scenario: Scenario) -> int:
-    if found := connection.execute(
-        "SELECT id, digest FROM scenarios WHERE name = ?", [scenario.name]
-    ).fetchone():
+    if found := connection.execute("SELECT id, digest FROM scenarios WHERE name = ?", [scenario.name]).fetchone():
         if found[1] != scenario.digest:
             raise InputError(
                 f"scenario {scenario.name!r} has changed since its records were made; rename it, or {_ELSEWHERE}"
@@ -91,9 +81,7 @@ def _enrol_scenario(connection: Connection, scenario: Scenario) -> int:
     for column in store.utility_columns(len(scenario.parties)):
         if column not in columns:
             connection.execute(f"ALTER TABLE negotiations ADD COLUMN {column} REAL")
-    parties = [
-        {"name": p.name, "reservation": p.reservation, "discount": p.discount} for p in scenario.parties
-    ]
+    parties = [{"name": p.name, "reservation": p.reservation, "discount": p.discount} for p in scenario.parties]
     document = scenario_data(scenario) if is_writable(scenario) else space_data(scenario.space)
     return connection.execute(
         "INSERT INTO scenarios (name, digest, parties, notes, document) VALUES (?, ?, ?, ?, ?) RETURNING id",
@@ -101,17 +89,14 @@ def _enrol_scenario(connection: Connection, scenario: Scenario) -> int:
     ).fetchall()[0][0]
 
 
-def _schedule(
-    connection: Connection, scenario: int, parties: int, agents: list[int], settings: Settings
-) -> None:
+def _schedule(connection: Connection, scenario: int, parties: int, agents: list[int], settings: Settings) -> None:
     """Give ids to the negotiations that have none, and select all that this run asks for."""
     earlier: dict[tuple[str, int], list[tuple[int, int, int]]] = {}
-    query = "SELECT seats, first_mover, first_id, first_repeat, repeats FROM pairings WHERE scenario = ? ORDER BY first_id"
+    columns = "seats, first_mover, first_id, first_repeat, repeats"
+    query = f"SELECT {columns} FROM pairings WHERE scenario = ? ORDER BY first_id"
     for seats, first, id, start, repeats in connection.execute(query, [scenario]):
         earlier.setdefault((seats, first), []).append((id, start, repeats))
-    last = connection.execute(
-        "SELECT first_id + repeats FROM pairings ORDER BY first_id DESC LIMIT 1"
-    ).fetchone()
+    last = connection.execute("SELECT first_id + repeats FROM pairings ORDER BY first_id DESC LIMIT 1").fetchone()
     next_id, selected, added = last[0] if last else 1, [], []
     for lineup, first in pairings(agents, parties, settings.self_play):
         seats, planned = str(list(lineup)), 0
@@ -136,9 +121,7 @@ def unplayed(connection: Connection, scenario: int) -> Runs:
     parts = [runs.where(played == 0)]
     for index in np.flatnonzero((played > 0) & (played < runs.counts)):
         start, end = int(runs.ids[index]), int(runs.ids[index] + runs.counts[index])
-        found = connection.execute(
-            "SELECT id FROM negotiations WHERE id >= ? AND id < ? ORDER BY id", [start, end]
-        )
+        found = connection.execute("SELECT id FROM negotiations WHERE id >= ? AND id < ? ORDER BY id", [start, end])
         edges = np.fromiter((start - 1, *(id for (id,) in found), end), np.int64)
         gaps = np.flatnonzero(np.diff(edges) > 1)
         part, ids = runs.where(np.full(len(gaps), index)), edges[gaps] + 1

@@ -27,35 +27,27 @@ def records_table(connection: Connection) -> Any:
     scenarios, names = played_scenarios(connection), agent_names(connection)
     fields = {"id": _WHOLE, "scenario": _TEXT, "repeat": _WHOLE, "first_mover": _WHOLE}
     for seat in range(1, max((len(scenario.parties) for scenario in scenarios), default=2) + 1):
-        fields |= {
-            f"party_{seat}": _TEXT,
-            f"agent_{seat}": _TEXT,
-            f"utility_{seat}": _REAL,
-            f"advantage_{seat}": _REAL,
-        }
+        fields |= {f"party_{seat}": _TEXT, f"agent_{seat}": _TEXT, f"utility_{seat}": _REAL, f"advantage_{seat}": _REAL}
     fields |= {"ending": _TEXT, "agreement": _TEXT, "rounds": _WHOLE}
     fields |= dict.fromkeys(("time", "welfare", "front_distance", "nash_distance"), _REAL)
     fields |= dict.fromkeys(("fault_agent", "fault_kind", "fault_message", "fault_traceback"), _TEXT)
     schema = pyarrow.schema(fields)
     batches = (
-        pyarrow.record_batch(
-            [columns.get(name, [None] * len(columns["id"])) for name in fields], schema=schema
-        )
+        pyarrow.record_batch([columns.get(name, [None] * len(columns["id"])) for name in fields], schema=schema)
         for scenario in scenarios
         for columns in _columns(connection, scenario, names)
     )
     return pyarrow.RecordBatchReader.from_batches(schema, batches)
 
 
-def _columns(
-    connection: Connection, scenario: StoredScenario, names: dict[int, str]
-) -> Iterator[dict[str, Any]]:
+def _columns(connection: Connection, scenario: StoredScenario, names: dict[int, str]) -> Iterator[dict[str, Any]]:
     space = scenario.space()
     plain = {name: name for name in ("rounds", "time", "front_distance", "nash_distance")}
     plain |= {"id": "n.id", "repeat": "first_repeat + n.id - first_id", "first_mover": "first_mover + 1"}
     plain |= {f"fault_{name}": name for name in ("kind", "message", "traceback")}
+    selected = [*plain.values(), *store.utility_columns(len(scenario.parties))]
     cursor = connection.execute(
-        f"SELECT seats, seat, ending, agreement, {', '.join([*plain.values(), *store.utility_columns(len(scenario.parties))])} "
+        f"SELECT seats, seat, ending, agreement, {', '.join(selected)} "
         f"FROM pairings p CROSS JOIN negotiations n ON {store.SELECTED} LEFT JOIN faults f ON f.id = n.id "
         "WHERE scenario = ? ORDER BY first_id, n.id",
         [scenario.id],
@@ -109,9 +101,7 @@ def export(connection: Connection, path: Path) -> None:
 def _without_formulas(batch: Any) -> Any:
     """A spreadsheet runs text that starts with one of these characters, unless an apostrophe comes first."""
     columns = [
-        pyarrow.compute.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1")
-        if column.type == _TEXT
-        else column
+        pyarrow.compute.replace_substring_regex(column, r"^([=+\-@\t\r])", r"'\1") if column.type == _TEXT else column
         for column in batch.columns
     ]
     return pyarrow.record_batch(columns, schema=batch.schema)

@@ -23,15 +23,7 @@ ENGINE = 1
 """Goes up whenever the same seed could give another negotiation: a change to the referee, a ladder or a built-in."""
 
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
-_UNSAID = {
-    "__module__",
-    "__doc__",
-    "__dict__",
-    "__weakref__",
-    "__firstlineno__",
-    "__annotations__",
-    "__slotnames__",
-}
+_UNSAID = {"__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "__annotations__", "__slotnames__"}
 _UNSAID |= {"_abc_impl", "__qualname__", "__annotate_func__", "__annotations_cache__"}
 
 
@@ -91,9 +83,7 @@ class _Walk:
         elif isinstance(value, partial):
             yield from (value.func, value.args, value.keywords)
         elif isinstance(value, property | cached_property | MethodType):
-            yield from (
-                getattr(value, name, None) for name in ("fget", "fset", "func", "__func__", "__self__")
-            )
+            yield from (getattr(value, name, None) for name in ("fget", "fset", "func", "__func__", "__self__"))
         else:  # static methods, caches and Numba's functions are all wrappers
             yield from (type(value), getattr(value, "__wrapped__", None))
             if self.is_own(type(value).__module__) or type(value).__module__.startswith("quidpro.agents"):
@@ -113,12 +103,8 @@ class _Walk:
                 if name == "LOAD_GLOBAL":
                     yield function.__globals__.get(argument)
                 elif name == "IMPORT_NAME" and argument:
-                    spec = (
-                        importlib.util.find_spec(argument.partition(".")[0])
-                        if argument != "__main__"
-                        else None
-                    )
-                    yield from self.module(argument, spec and spec.origin)
+                    spec = importlib.util.find_spec(argument.partition(".")[0]) if argument != "__main__" else None
+                    yield from self.module(argument, spec.origin if spec else None)
 
     def module(self, name: str, file: str | None) -> Iterator[Any]:
         """A local module counts whole, with those that it uses; a local package, with all its files."""

@@ -83,8 +83,7 @@ class _Pool:
         assert worker.batch is not None
         games = worker.batch.games
         return all(
-            self.job.entrants[index].built_in
-            for index in games.lineups[games.ids == worker.negotiation, fault.seat]
+            self.job.entrants[index].built_in for index in games.lineups[games.ids == worker.negotiation, fault.seat]
         )
 
     def _bury(self, slot: int, overrun: Fault | None) -> None:

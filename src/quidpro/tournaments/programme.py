@@ -20,9 +20,7 @@ ScenarioLike = Scenario | PathLike | ScenarioEntry
 
 def gather_entrants(agents: Iterable[AgentLike | AgentEntry], folder: Path) -> list[Entrant]:
     entrants = [
-        resolve(a.agent, a.name, a.parameters, folder)
-        if isinstance(a, AgentEntry)
-        else resolve(a, folder=folder)
+        resolve(a.agent, a.name, a.parameters, folder) if isinstance(a, AgentEntry) else resolve(a, folder=folder)
         for a in agents
     ]
     if not entrants:
@@ -50,9 +48,7 @@ class Programme:
             if isinstance(source, Scenario):
                 self._add(source, source)
             else:
-                self._read(
-                    source if isinstance(source, ScenarioEntry) else ScenarioEntry(path=Path(source)), folder
-                )
+                self._read(source if isinstance(source, ScenarioEntry) else ScenarioEntry(path=Path(source)), folder)
         if not self.scenarios:
             causes = listing(dict.fromkeys(self.refused.values()), 3)
             raise InputError(f"nothing to play: {causes or 'no scenarios were given'}")
@@ -92,15 +88,11 @@ class Programme:
                 f"and there {'is' if agents == 1 else 'are'} {agents}; add agents, or turn on self-play"
             )
         name = (
-            f"{path.resolve().parent.name}/{scenario.name}"
-            if path and scenario.name in self._names
-            else scenario.name
+            f"{path.resolve().parent.name}/{scenario.name}" if path and scenario.name in self._names else scenario.name
         )
         stem, copy = name, 1
         while name in self._names:
             name = f"{stem} ({(copy := copy + 1)})"
         self._seen.add(origin)
         self._names.add(name)
-        self.scenarios.append(
-            scenario if name == scenario.name else Scenario(scenario.parties, name, scenario.notes)
-        )
+        self.scenarios.append(scenario if name == scenario.name else Scenario(scenario.parties, name, scenario.notes))

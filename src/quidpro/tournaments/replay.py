@@ -24,26 +24,19 @@ def replay(connection: Connection, id: int) -> Negotiation:
     if not (record := connection.execute(query, [id if 0 < id < 2**63 else 0]).fetchone()):
         low, high = connection.execute("SELECT min(id), max(id) FROM negotiations").fetchone()
         raise InputError(
-            f"there is no negotiation {id}; "
-            + (f"ids run from {low} to {high}" if low else "none was played")
+            f"there is no negotiation {id}; " + (f"ids run from {low} to {high}" if low else "none was played")
         )
     scenario_id, seats, first, repeat = connection.execute(
         "SELECT scenario, seats, first_mover, first_repeat + ?1 - first_id FROM pairings "
         "WHERE first_id <= ?1 ORDER BY first_id DESC LIMIT 1",
         [id],
     ).fetchone()
-    stored, settings = (
-        StoredScenario(connection, scenario_id),
-        validate(store.fact(connection, "settings"), Settings),
-    )
+    stored, settings = (StoredScenario(connection, scenario_id), validate(store.fact(connection, "settings"), Settings))
     agents = [
-        connection.execute("SELECT name, built_in FROM agents WHERE id = ?", [a]).fetchone()
-        for a in json.loads(seats)
+        connection.execute("SELECT name, built_in FROM agents WHERE id = ?", [a]).fetchone() for a in json.loads(seats)
     ]
     front = stored.front()
-    if trace := connection.execute(
-        "SELECT moves, rows, worth, times FROM traces WHERE id = ?", [id]
-    ).fetchone():
+    if trace := connection.execute("SELECT moves, rows, worth, times FROM traces WHERE id = ?", [id]).fetchone():
         moves, rows, worth, times = Trace(*trace).arrays(front.rows.shape[1], len(agents))
         fault = connection.execute(
             "SELECT seat, round, kind, message, traceback FROM faults WHERE id = ?", [id]
@@ -61,9 +54,5 @@ def replay(connection: Connection, id: int) -> Negotiation:
         deal = None if again.deal is None else again.deal.astype("<f8").tobytes()
         if (*transcript[:3], deal) != record:
             made_by = store.fact(connection, "version")
-            raise InputError(
-                f"negotiation {id} plays differently now; replay it with quidpro {made_by}, which made it"
-            )
-    return Negotiation(
-        scenario, tuple(name for name, _ in agents), first, settings, transcript, solve(scenario, front)
-    )
+            raise InputError(f"negotiation {id} plays differently now; replay it with quidpro {made_by}, which made it")
+    return Negotiation(scenario, tuple(name for name, _ in agents), first, settings, transcript, solve(scenario, front))

@@ -1,5 +1,6 @@
 """A tournament's results, read from its folder."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,9 +63,7 @@ class Tournament:
                 f"{self.set_aside:,} earlier records of other agents, scenarios or repeats are kept, but left out here."
             )
         if len(self.scenarios) == 1:
-            remarks.append(
-                "Intervals resample scenarios, so with one scenario they have no width and prove nothing."
-            )
+            remarks.append("Intervals resample scenarios, so with one scenario they have no width and prove nothing.")
         if approximate := sum(not scenario.exact_front for scenario in self.scenarios):
             remarks.append(
                 f"The Pareto front is approximate in {approximate} of the scenarios, and so are distances to it."
@@ -76,15 +75,16 @@ class Tournament:
         return replay_negotiation(self.folder, id)
 
     def example(self) -> int | None:
-        """The id of a negotiation worth drawing: a deal between the two leaders, or else any deal, or else any."""
-        leaders = [standing.agent for standing in self.leaderboard[:2]]
-        led = "(SELECT count(DISTINCT name) FROM json_each(seats) j JOIN agents a ON a.id = j.value WHERE name IN (?, ?)) = 2"
+        """The id of a negotiation worth drawing: if there is one, the hardest-won deal between the two leaders."""
+        query = f"""
+            SELECT n.id FROM pairings p CROSS JOIN negotiations n ON n.id = p.first_id WHERE selected
+            ORDER BY ending = {AGREEMENT} DESC, (
+                SELECT count(DISTINCT name) FROM json_each(seats) seat JOIN agents ON agents.id = seat.value
+                WHERE name IN (SELECT value FROM json_each(?))
+            ) DESC, rounds DESC, n.id LIMIT 1"""
         with store.reading(self.folder) as connection:
-            for condition in (f"ending = {AGREEMENT} AND {led}", f"ending = {AGREEMENT}", "1"):
-                query = f"SELECT n.id FROM pairings p CROSS JOIN negotiations n ON n.id = p.first_id WHERE selected AND {condition} LIMIT 1"
-                if found := connection.execute(query, [*leaders, "", ""][: condition.count("?")]).fetchone():
-                    return found[0]
-        return None
+            found = connection.execute(query, [json.dumps([s.agent for s in self.leaderboard[:2]])]).fetchone()
+        return found and found[0]
 
     def export(self, path: PathLike) -> None:
         """Write a row per negotiation to a .csv or .parquet file."""
@@ -118,9 +118,7 @@ class Tournament:
         }
 
     def __repr__(self) -> str:
-        rows = [
-            f"{s.rank:>4}  {s.score:.3f} [{s.low:.3f}, {s.high:.3f}]  {s.agent}" for s in self.leaderboard
-        ]
+        rows = [f"{s.rank:>4}  {s.score:.3f} [{s.low:.3f}, {s.high:.3f}]  {s.agent}" for s in self.leaderboard]
         return "\n".join([f"<Tournament of {self.negotiations:,} negotiations in {self.folder}", *rows]) + ">"
 
 

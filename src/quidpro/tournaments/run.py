@@ -42,9 +42,7 @@ def run(programme: Programme, folder: Path, observer: Observer | None = None) ->
 
 
 class _Run:
-    def __init__(
-        self, connection: Connection, programme: Programme, agents: list[int], scenarios: list[int]
-    ) -> None:
+    def __init__(self, connection: Connection, programme: Programme, agents: list[int], scenarios: list[int]) -> None:
         self.connection, self.programme, self.scenario_ids = connection, programme, scenarios
         self.job = Job(programme.scenarios, programme.entrants, programme.settings)
         self.entrant_of = np.zeros(max(agents) + 1, np.int64)
@@ -57,9 +55,7 @@ class _Run:
         settings, remaining = self.job.settings, self.undealt
         if observer:
             agents = len(self.job.entrants)
-            pairings = sum(
-                count_pairings(agents, len(s.parties), settings.self_play) for s in self.job.scenarios
-            )
+            pairings = sum(count_pairings(agents, len(s.parties), settings.self_play) for s in self.job.scenarios)
             observer.start(self.programme, pairings * settings.repeats, remaining)
         with closing(play_all(self.job, self._batches(), settings.worker_count)) as stream:
             for records in stream:
@@ -85,10 +81,7 @@ class _Run:
             runs = runs._replace(lineups=self.entrant_of[runs.lineups])
             fast = self.job.replayable(index, runs.lineups) & settings.compiled
             most = min(_COMPILED_BATCH, _COMPILED_ROUNDS // settings.most_rounds)
-            for which, sizes in (
-                (fast, self._sizes(min(most, 256), most)),
-                (~fast, self._sizes(1, _PYTHON_BATCH)),
-            ):
+            for which, sizes in ((fast, self._sizes(min(most, 256), most)), (~fast, self._sizes(1, _PYTHON_BATCH))):
                 for games in runs.where(which).split(sizes):
                     self.undealt -= len(games.ids)
                     yield Batch(index, games)

@@ -16,9 +16,7 @@ _MOST_PAIRINGS = 2_000_000
 def count_pairings(agents: int, parties: int, self_play: bool) -> int:
     count = parties * (agents**parties if self_play else math.perm(agents, parties))
     if count > _MOST_PAIRINGS:
-        raise InputError(
-            f"{agents} agents can take {parties} seats in {count:,} ways, and the most per scenario is {_MOST_PAIRINGS:,}"
-        )
+        raise InputError(f"{agents} agents in {parties} seats make {count:,} pairings; the most is {_MOST_PAIRINGS:,}")
     return count
 
 
@@ -49,6 +47,4 @@ class Runs(NamedTuple):
             run = np.searchsorted(ends, positions, side="right")
             offsets = positions - ends[run] + self.counts[run]
             part = self.where(run)
-            yield part._replace(
-                ids=part.ids + offsets, repeats=part.repeats + offsets, counts=np.ones_like(run)
-            )
+            yield part._replace(ids=part.ids + offsets, repeats=part.repeats + offsets, counts=np.ones_like(run))

@@ -89,9 +89,7 @@ def standings(connection: Connection, seed: int) -> Standings:
             pair_counts += ~np.isnan(tally.pairwise)
     faults = _faults(connection, known)
     pairwise = {
-        names[a]: {
-            names[b]: float(pair_sums[a, b] / pair_counts[a, b]) for b in np.flatnonzero(pair_counts[a])
-        }
+        names[a]: {names[b]: float(pair_sums[a, b] / pair_counts[a, b]) for b in np.flatnonzero(pair_counts[a])}
         for a in np.flatnonzero(played)
     }
     leaderboard = _rank(np.array(means), names, played, faults, seed) if means else ()
@@ -108,17 +106,9 @@ class _Tally(NamedTuple):
     summary: ScenarioSummary
 
 
-def _tally(
-    connection: Connection, scenario: StoredScenario, column_of: Floats, names: list[str]
-) -> _Tally | None:
+def _tally(connection: Connection, scenario: StoredScenario, column_of: Floats, names: list[str]) -> _Tally | None:
     parties, agents = len(scenario.parties), len(names)
-    sums = [
-        f"ending = {AGREEMENT}",
-        "rounds",
-        "front_distance",
-        "nash_distance",
-        *store.utility_columns(parties),
-    ]
+    sums = [f"ending = {AGREEMENT}", "rounds", "front_distance", "nash_distance", *store.utility_columns(parties)]
     rows = connection.execute(
         f"SELECT seats, count(*), {', '.join(f'sum({column})' for column in sums)} "
         f"FROM pairings p CROSS JOIN negotiations n ON {store.SELECTED} WHERE scenario = ? GROUP BY first_id",
@@ -130,11 +120,7 @@ def _tally(
     table = np.array([row[1:] for row in rows], float)
     counts, shared, utilities = table[:, :1], table[:, 1:5], table[:, 5:]
     advantages, welfare = scenario.advantages(utilities / counts) * counts, utilities.sum(axis=1)
-    totals, pairs, played = (
-        np.zeros((agents, 1 + len(_MEASURES))),
-        np.zeros((agents, agents, 2)),
-        np.zeros(agents),
-    )
+    totals, pairs, played = (np.zeros((agents, 1 + len(_MEASURES))), np.zeros((agents, agents, 2)), np.zeros(agents))
     for seat in range(parties):
         own = np.column_stack([counts, advantages[:, seat]])
         np.add.at(totals, seats[:, seat], np.column_stack([own, utilities[:, seat], welfare, shared]))
@@ -171,10 +157,7 @@ def _rank(
     overall, scores = _over_scenarios(means)[present], means[:, present, 0]
     generator = np.random.default_rng(abs(seed))
     draws = np.array(
-        [
-            _over_scenarios(scores[generator.integers(len(scores), size=len(scores))])
-            for _ in range(_RESAMPLES)
-        ]
+        [_over_scenarios(scores[generator.integers(len(scores), size=len(scores))]) for _ in range(_RESAMPLES)]
     )
     draws = np.where(np.isnan(draws), overall[:, 0], draws)
     low, high = np.quantile(draws, [0.025, 0.975], axis=0)
@@ -184,8 +167,7 @@ def _rank(
     for a in order:
         name = names[present[a]]
         measures = {
-            key: None if np.isnan(value) else value
-            for key, value in zip(_MEASURES, overall[a].tolist(), strict=True)
+            key: None if np.isnan(value) else value for key, value in zip(_MEASURES, overall[a].tolist(), strict=True)
         }
         leaderboard.append(
             Standing(
@@ -193,9 +175,7 @@ def _rank(
                 rank=1 + int(beats[:, a].sum()),
                 low=float(min(low[a], overall[a, 0])),
                 high=float(max(high[a], overall[a, 0])),
-                ties=tuple(
-                    names[present[b]] for b in order if b != a and not beats[a, b] and not beats[b, a]
-                ),
+                ties=tuple(names[present[b]] for b in order if b != a and not beats[a, b] and not beats[b, a]),
                 faults=sum(fault.total for fault in faults if fault.agent == name),
                 negotiations=int(played[present[a]]),
                 **measures,  # type: ignore[arg-type]
@@ -208,6 +188,7 @@ def _faults(connection: Connection, names: dict[int, str]) -> tuple[FaultSummary
     # Beside min(), SQLite takes the bare columns from the row that has the minimum.
     rows = connection.execute(
         "SELECT json_extract(seats, '$[' || seat || ']') AS agent, kind, count(*), min(n.id), message, traceback "
-        f"FROM pairings p CROSS JOIN faults n ON {store.SELECTED} GROUP BY agent, kind ORDER BY count(*) DESC, agent, kind"
+        f"FROM pairings p CROSS JOIN faults n ON {store.SELECTED} "
+        "GROUP BY agent, kind ORDER BY count(*) DESC, agent, kind"
     )
     return tuple(FaultSummary(names[agent], *rest) for agent, *rest in rows)

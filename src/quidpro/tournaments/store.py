@@ -102,9 +102,7 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION:
         raise InputError(f"{path}: is not a quidpro tournament")
     if (found := connection.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
-        raise InputError(
-            f"{path}: has format {found}, and this quidpro reads format {FORMAT}; upgrade quidpro"
-        )
+        raise InputError(f"{path}: has format {found}, and this quidpro reads format {FORMAT}; upgrade quidpro")
 
 
 def fact(connection: sqlite3.Connection, name: str) -> Any:
@@ -113,9 +111,7 @@ def fact(connection: sqlite3.Connection, name: str) -> Any:
 
 
 def set_facts(connection: sqlite3.Connection, **facts: object) -> None:
-    connection.executemany(
-        "REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(v)) for name, v in facts.items()]
-    )
+    connection.executemany("REPLACE INTO facts VALUES (?, ?)", [(name, json.dumps(v)) for name, v in facts.items()])
 
 
 def selected_runs(connection: sqlite3.Connection, scenario: int) -> Runs:

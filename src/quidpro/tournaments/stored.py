@@ -23,9 +23,7 @@ def agent_names(connection: Connection) -> dict[int, str]:
 
 def played_scenarios(connection: Connection) -> list["StoredScenario"]:
     """Those of the latest run, but for any that it was interrupted before."""
-    analysed = {
-        id for (id,) in connection.execute("SELECT id FROM scenarios WHERE front_utilities IS NOT NULL")
-    }
+    analysed = {id for (id,) in connection.execute("SELECT id FROM scenarios WHERE front_utilities IS NOT NULL")}
     return [StoredScenario(connection, id) for id in store.fact(connection, "scenarios") if id in analysed]
 
 
@@ -68,7 +66,6 @@ class StoredScenario:
         outcomes = [space.decode(row) for row in rows.tolist()]
         lookups = [dict(zip(outcomes, column, strict=True)).__getitem__ for column in worth.T.tolist()]
         parties = [
-            Party(utility=CallableUtility(space, f), **party)
-            for f, party in zip(lookups, self.parties, strict=True)
+            Party(utility=CallableUtility(space, f), **party) for f, party in zip(lookups, self.parties, strict=True)
         ]
         return Scenario(parties, self.name, self.notes)

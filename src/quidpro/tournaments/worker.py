@@ -59,11 +59,7 @@ class Worker:
         """The fault of the agent that was moving when the stopped process ended, if one was."""
         beat, code = self.watch.beat, self.process.exitcode
         how = f"by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"with exit code {code}"
-        return (
-            None
-            if beat[SEAT] == NOBODY
-            else Fault(beat[SEAT], beat[ROUND], "exit", f"ended the process {how}")
-        )
+        return None if beat[SEAT] == NOBODY else Fault(beat[SEAT], beat[ROUND], "exit", f"ended the process {how}")
 
     def last_words(self) -> str:
         """The agent's frames of the stack that the worker dumped, innermost first."""

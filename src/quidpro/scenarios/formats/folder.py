@@ -36,9 +36,7 @@ def only_domain(folder: Path, domains: Sequence[Path], named: Path | None) -> Pa
     if named in domains:
         return domains[domains.index(named)]
     if len(domains) > 1:
-        raise InputError(
-            f"{folder}: has several domain files; give one of {listing(d.name for d in domains)}"
-        )
+        raise InputError(f"{folder}: has several domain files; give one of {listing(d.name for d in domains)}")
     if not domains:
         raise InputError(f"{folder}: has profiles but no domain file")
     return domains[0]
@@ -76,15 +74,11 @@ class ProfileFolder(ABC):
                 found = listing(profile.name for profile in self.profiles) or "none"
                 raise InputError(f"{self.folder}: needs two profiles that are not UNCERTAIN; it has {found}")
             if len(self.profiles) > 2:
-                self.notes.append(
-                    f"Took {chosen[0].name} and {chosen[1].name}, of {len(self.profiles)} profiles."
-                )
+                self.notes.append(f"Took {chosen[0].name} and {chosen[1].name}, of {len(self.profiles)} profiles.")
         try:
             parties = [self._located_party(profile) for profile in chosen]
         except InputError as error:
-            usable = (
-                [] if names else [p.name for p in self.profiles if self.is_default(p) and self._is_usable(p)]
-            )
+            usable = [] if names else [p.name for p in self.profiles if self.is_default(p) and self._is_usable(p)]
             if len(usable) < 2:
                 raise
             raise InputError(f"{error}; you can choose other profiles: {listing(usable, 4)}") from None
@@ -109,9 +103,7 @@ class ProfileFolder(ABC):
         for path in (self.folder / name, Path(name)):
             if path.is_file():
                 return path
-        raise InputError(
-            f"{self.folder}: has no profile {name!r}; {suggest(name, (p.name for p in self.profiles))}"
-        )
+        raise InputError(f"{self.folder}: has no profile {name!r}; {suggest(name, (p.name for p in self.profiles))}")
 
 
 def numbered_twins(parties: Sequence[Party]) -> list[Party]:

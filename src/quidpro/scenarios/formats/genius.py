@@ -149,9 +149,7 @@ def _discrete_scores(issue: Discrete, element: Element) -> Scores:
     """Of a repeated value the last evaluation counts. Values outside the domain count towards the largest."""
     items = {text(item, "value"): item for item in element.findall("item")}
     evaluations = {
-        value: number(item, "evaluation")
-        for value, item in items.items()
-        if item.get("evaluation", "null") != "null"
+        value: number(item, "evaluation") for value, item in items.items() if item.get("evaluation", "null") != "null"
     }
     trimmed = {value.strip(): evaluation for value, evaluation in evaluations.items()}
     largest = max(evaluations.values(), default=0)

@@ -41,9 +41,7 @@ def _add(parent: Element, tag: str, **attributes: object) -> Element:
 
 
 def _objective(parent: Element, space: OutcomeSpace, title: str) -> Element:
-    objective = _add(
-        parent, "objective", index=0, name=title, description="", type="objective", etype="objective"
-    )
+    objective = _add(parent, "objective", index=0, name=title, description="", type="objective", etype="objective")
     for index, (name, issue) in enumerate(zip(space.names, space.issues, strict=True), 1):
         kind = type(issue).__name__.lower()
         element = _add(objective, "issue", index=index, name=name, type=kind, etype=kind, vtype=kind)

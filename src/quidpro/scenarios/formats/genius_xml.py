@@ -28,9 +28,7 @@ def parse(path: Path) -> Element:
     try:
         return ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
-        raise InputError(
-            f"line {error.position[0]}: not valid XML: {expat.ErrorString(error.code)}"
-        ) from None
+        raise InputError(f"line {error.position[0]}: not valid XML: {expat.ErrorString(error.code)}") from None
 
 
 def text(element: Element, attribute: str) -> str:

@@ -53,20 +53,14 @@ class _Line(BaseModel, defer_build=True):
 
 
 class _Scores(BaseModel, extra="forbid", defer_build=True):
-    table: _Table | None = Field(
-        None, validation_alias=AliasChoices("DiscreteValueSetUtilities", "discreteutils")
-    )
+    table: _Table | None = Field(None, validation_alias=AliasChoices("DiscreteValueSetUtilities", "discreteutils"))
     line: _Line | None = Field(None, validation_alias=AliasChoices("NumberValueSetUtilities", "numberutils"))
 
     def of(self, value: Value) -> float:
         """GeniusWeb gives 0 to a value that the profile leaves out."""
         if self.table is not None:
             return self.table.valueUtilities.get(value, 0.0)
-        if (
-            (line := self.line) is None
-            or isinstance(value, str)
-            or not line.lowValue <= value <= line.highValue
-        ):
+        if (line := self.line) is None or isinstance(value, str) or not line.lowValue <= value <= line.highValue:
             return 0.0
         share = (value - line.lowValue) / (line.highValue - line.lowValue or 1)
         return line.lowUtility + share * (line.highUtility - line.lowUtility)

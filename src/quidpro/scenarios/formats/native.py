@@ -55,9 +55,7 @@ class _Party(Document):
         if self.weights is not None and self.values is not None and given <= {"weights", "values", "cap"}:
             return AdditiveUtility(space, self.weights, self.values, self.cap)
         if self.rectangles is not None and given <= {"rectangles", "scale", "cap"}:
-            rectangles = [
-                Rectangle(r.utility, r.inside or r.outside or {}, r.inside is None) for r in self.rectangles
-            ]
+            rectangles = [Rectangle(r.utility, r.inside or r.outside or {}, r.inside is None) for r in self.rectangles]
             return RectangleUtility(space, rectangles, 1 if self.scale is None else self.scale, self.cap)
         if self.table is not None and given == {"table"}:
             return TableUtility(space, self.table)
@@ -127,15 +125,10 @@ def _utility_data(utility: Utility) -> dict[str, Any]:
         return {"table": utility.table.tolist()}
     if isinstance(utility, AdditiveUtility):
         values = {
-            name: {
-                issue.decode(code) if isinstance(issue, Discrete) else code: score for code, score in curve
-            }
+            name: {issue.decode(code) if isinstance(issue, Discrete) else code: score for code, score in curve}
             for name, issue, curve in zip(space.names, space.issues, utility.curves, strict=True)
         }
-        data: dict[str, Any] = {
-            "weights": dict(zip(space.names, utility.weights, strict=True)),
-            "values": values,
-        }
+        data: dict[str, Any] = {"weights": dict(zip(space.names, utility.weights, strict=True)), "values": values}
     elif isinstance(utility, RectangleUtility):
         rectangles = [
             {

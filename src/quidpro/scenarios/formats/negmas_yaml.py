@@ -56,9 +56,7 @@ class NegmasFolder(ProfileFolder):
         if type(function).__name__ == "ExpDiscountedUFun":
             function, discount = function.ufun, function.discount or 1.0
         if not function.is_stationary():
-            raise InputError(
-                f"a {type(function).__name__} changes with time in a way that quidpro has no form for"
-            )
+            raise InputError(f"a {type(function).__name__} changes with time in a way that quidpro has no form for")
         utility = _utility(self._space, function)
         if reservation is None or reservation == -math.inf:
             reservation = _worst(utility)
@@ -72,9 +70,7 @@ def _check_is_data(data: object) -> None:
         raise InputError("holds a pickled object, which could run any code")
     if isinstance(data, dict):
         if "type" in data and not _DATA_CLASS.fullmatch(str(data["type"])):
-            raise InputError(
-                f"the type {data['type']!r} could run code; only NegMAS's own data types are read"
-            )
+            raise InputError(f"the type {data['type']!r} could run code; only NegMAS's own data types are read")
         data = list(data.values())
     if isinstance(data, list):
         for item in data:
@@ -119,6 +115,4 @@ def _worst(utility: Utility) -> float:
         return float(utility.evaluate(np.array([row]))[0])
     if space.listed:
         return float(utility.tabulate().min())
-    raise InputError(
-        "has no reservation value, and its worst outcome can't be found; give it a reserved_value"
-    )
+    raise InputError("has no reservation value, and its worst outcome can't be found; give it a reserved_value")

@@ -30,8 +30,6 @@ class NegoLogFolder(ProfileFolder):
 
     def party(self, profile: Path) -> Party:
         given = validate(read_data(profile), _Profile)
-        self._space = self._space or OutcomeSpace(
-            {name: list(scores) for name, scores in given.issues.items()}
-        )
+        self._space = self._space or OutcomeSpace({name: list(scores) for name, scores in given.issues.items()})
         utility = AdditiveUtility(self._space, given.issueWeights, given.issues)
         return Party(profile.stem, utility, given.reservationValue)

@@ -14,9 +14,7 @@ from quidpro.preferences.space import OutcomeSpace
 from quidpro.preferences.utility import TableUtility
 from quidpro.scenarios.scenario import Party, Scenario
 
-_MARK = re.compile(
-    r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I
-)
+_MARK = re.compile(r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TERMS = {"reservation": "reservation", "reservation value": "reservation", "discount": "discount"}
@@ -43,9 +41,7 @@ def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
             with located(f"column {column!r}"):
                 cells = {term: (line, row[header.index(column)]) for term, (line, row) in terms.items()}
                 settings = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
-                parties.append(
-                    Party(names[column], TableUtility(space, _numbers(columns[column])), **settings)
-                )
+                parties.append(Party(names[column], TableUtility(space, _numbers(columns[column])), **settings))
         note = f"Issues are the columns {listing(issue_columns)}; utilities are {listing(party_columns)}."
         return Scenario(parties, path.stem, [note] if issue_columns else [])
 
@@ -53,9 +49,7 @@ def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
 def _split(text: str) -> tuple[list[str], list[Line]]:
     """The header and the numbered rows under it, without titles, notes, and empty rows and columns."""
     try:
-        separator = max(
-            ";\t|,", key=lambda mark: _evenness(_cells(text[:65536].rpartition("\n")[0] or text, mark))
-        )
+        separator = max(";\t|,", key=lambda mark: _evenness(_cells(text[:65536].rpartition("\n")[0] or text, mark)))
         lines = _cells(text, separator)
     except csv.Error as error:
         raise InputError(f"not a CSV table: {error}") from None
@@ -94,7 +88,8 @@ def _evenness(lines: list[Line]) -> int:
 
 
 def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
-    terms, outcomes = {}, []
+    terms: dict[str, Line] = {}
+    outcomes = []
     for line, cells in lines:
         label = cells[0].casefold().replace("_", " ").rstrip(":")
         if label in _SUMMARIES and line == lines[-1][0]:
@@ -129,9 +124,7 @@ def _utility_columns(columns: dict[str, list[tuple[int, str]]], chosen: list[str
             break
         numeric.insert(0, name)
     if len(numeric) < 2:
-        raise InputError(
-            f"the last columns must hold utilities for two or more parties; found {listing(columns)}"
-        )
+        raise InputError(f"the last columns must hold utilities for two or more parties; found {listing(columns)}")
     if len(numeric) == 2:
         return numeric
     unit: list[str] = []
@@ -140,9 +133,7 @@ def _utility_columns(columns: dict[str, list[tuple[int, str]]], chosen: list[str
             if not all(0 <= number <= 1 for number in _numbers(columns[name])):
                 break
         unit.insert(0, name)
-    labels = list(
-        zip(*([cell for _, cell in cells] for n, cells in columns.items() if n not in unit), strict=True)
-    )
+    labels = list(zip(*([cell for _, cell in cells] for n, cells in columns.items() if n not in unit), strict=True))
     if len(unit) >= 2 and labels and len(set(labels)) == len(labels):
         return unit
     raise InputError(
@@ -158,9 +149,7 @@ def _numbers(cells: list[tuple[int, str]]) -> list[float]:
         if not _NUMBER.fullmatch(cell := cell.replace("−", "-")):
             raise InputError(f"line {line}: {repr(cell) if cell else 'an empty cell'} is not a number")
         if "," in cell and not commas_are_points:
-            raise InputError(
-                f"line {line}: the comma in {cell!r} could mark decimals or thousands; write it without"
-            )
+            raise InputError(f"line {line}: the comma in {cell!r} could mark decimals or thousands; write it without")
         number = cell.replace(",", ".")
         numbers.append(float(number[:-1]) / 100 if number.endswith("%") else float(number))
     return numbers
