@@ -48,6 +48,7 @@ def _options(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="quidpro")
     except (InputError, WorkerError) as error:

@@ -5,6 +5,8 @@ Arrays hold a value as its *code*: the position of a discrete value, or the numb
 
 import math
 import numbers
+import reprlib
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
@@ -17,13 +19,14 @@ from quidpro.errors import InputError, suggest
 from quidpro.frozen import Frozen
 
 Value = Any
+_LARGEST = sys.float_info.max
 _LARGEST_INTEGER = 2**52  # codes are doubles, and the difference of two must be exact as well
 
 
 def finite(number: object, what: str) -> float:
     """`number` as a float, unless it is NaN, infinite or no number."""
-    if isinstance(number, bool) or not isinstance(number, numbers.Real) or not math.isfinite(number):
-        raise InputError(f"{what} must be a finite number, not {number!r}")
+    if isinstance(number, bool) or not isinstance(number, numbers.Real) or not -_LARGEST <= number <= _LARGEST:  # type: ignore[operator]
+        raise InputError(f"{what} must be a finite number, not {reprlib.repr(number)}")
     return float(number)
 
 

@@ -1,6 +1,5 @@
 """One offline HTML file for a tournament, a negotiation or a scenario."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +45,6 @@ def _chart(result: Tournament | Negotiation | Analysis) -> Markup:
 def _tournament_context(results: Tournament) -> dict[str, Any]:
     scores = [score for row in results.pairwise.values() for score in row.values()]
     low, high = min(scores, default=0), max(scores, default=0)
-    id, example = results.example(), None
-    if id is not None:
-        with suppress(InputError):  # records that this version can't play again still get their report
-            example = results.replay(id)
+    id = results.example()
+    example = None if id is None else results.replay(id)
     return {"example_id": id, "example": example, "shade": lambda score: (score - low) / (high - low or 1)}

@@ -11,6 +11,7 @@ from quidpro.negotiation.referee import AGREEMENT
 from quidpro.negotiation.result import Negotiation
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments import store
+from quidpro.tournaments.fingerprint import ENGINE
 from quidpro.tournaments.replay import replay
 from quidpro.tournaments.settings import Settings
 from quidpro.tournaments.standings import FaultSummary, ScenarioSummary, Standing, standings
@@ -83,6 +84,8 @@ class Tournament:
                 WHERE name IN (SELECT value FROM json_each(?))
             ) DESC, rounds DESC, n.id LIMIT 1"""
         with store.reading(self.folder) as connection:
+            if store.fact(connection, "engine") != ENGINE:  # this version may not play it alike
+                return None
             found = connection.execute(query, [json.dumps([s.agent for s in self.leaderboard[:2]])]).fetchone()
         return found and found[0]
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from quidpro.documents import Document, Number, read_document
-from quidpro.errors import InputError, located
-from quidpro.preferences.additive import AdditiveUtility
+from quidpro.errors import InputError, listing, located
+from quidpro.preferences.additive import AdditiveUtility, Curve, Scores
 from quidpro.preferences.issues import Discrete, Integer, Issue, Real
 from quidpro.preferences.rectangles import Rectangle, RectangleUtility
 from quidpro.preferences.space import OutcomeSpace
@@ -53,7 +53,8 @@ class _Party(Document):
     def utility(self, space: OutcomeSpace) -> Utility:
         given = {name for name, value in self if value is not None} - {"reservation", "discount"}
         if self.weights is not None and self.values is not None and given <= {"weights", "values", "cap"}:
-            return AdditiveUtility(space, self.weights, self.values, self.cap)
+            values = {name: _with_numeric_points(space, name, scores) for name, scores in self.values.items()}
+            return AdditiveUtility(space, self.weights, values, self.cap)
         if self.rectangles is not None and given <= {"rectangles", "scale", "cap"}:
             rectangles = [Rectangle(r.utility, r.inside or r.outside or {}, r.inside is None) for r in self.rectangles]
             return RectangleUtility(space, rectangles, 1 if self.scale is None else self.scale, self.cap)
@@ -61,6 +62,16 @@ class _Party(Document):
             return TableUtility(space, self.table)
         found = ", ".join(f"`{name}`" for name in sorted(given)) or "none"
         raise InputError(f"give `weights` with `values`, or `rectangles`, or `table`; found {found}")
+
+
+def _with_numeric_points(space: OutcomeSpace, name: str, scores: Scores) -> Scores:
+    """Keys are always text in JSON."""
+    if not isinstance(scores, dict) or isinstance(space.issues[space.position(name)], Discrete):
+        return scores
+    try:
+        return {float(point): score for point, score in scores.items()}
+    except (TypeError, ValueError):
+        raise InputError(f"issue {name!r}: its points must be numbers, not {listing(scores)}") from None
 
 
 class SpaceDocument(Document):
@@ -119,13 +130,21 @@ def is_writable(scenario: Scenario) -> bool:
     return all(isinstance(u, AdditiveUtility | RectangleUtility | TableUtility) for u in scenario.utilities)
 
 
+def _scores_data(issue: Issue, curve: Curve) -> Scores:
+    if not isinstance(issue, Discrete):
+        return dict(curve)
+    scores = [score for _, score in curve]
+    by_name = all(isinstance(value, str) for value in issue.values)  # as JSON keys, 1 and "1" would collide
+    return dict(zip(issue.values, scores, strict=True)) if by_name else scores
+
+
 def _utility_data(utility: Utility) -> dict[str, Any]:
     space = utility.space
     if isinstance(utility, TableUtility):
         return {"table": utility.table.tolist()}
     if isinstance(utility, AdditiveUtility):
         values = {
-            name: {issue.decode(code) if isinstance(issue, Discrete) else code: score for code, score in curve}
+            name: _scores_data(issue, curve)
             for name, issue, curve in zip(space.names, space.issues, utility.curves, strict=True)
         }
         data: dict[str, Any] = {"weights": dict(zip(space.names, utility.weights, strict=True)), "values": values}

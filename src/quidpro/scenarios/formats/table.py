@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,8 @@ _TERMS["discount factor"] = "discount"
 _SUMMARIES = {"total", "totals", "sum", "grand total"}
 
 Line = tuple[int, list[str]]
+Columns = dict[str, list[tuple[int, str]]]
+"""By name, each cell with its line."""
 
 
 def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
@@ -91,7 +94,8 @@ def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
     terms: dict[str, Line] = {}
     outcomes = []
     for line, cells in lines:
-        label = cells[0].casefold().replace("_", " ").rstrip(":")
+        words = [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]
+        label = words[0].casefold().replace("_", " ").rstrip(":") if len(words) == 1 else ""
         if label in _SUMMARIES and line == lines[-1][0]:
             raise InputError(f"line {line} looks like a total; delete it, or move it up if it is an outcome")
         if label not in _TERMS:
@@ -113,10 +117,21 @@ def _find(profile: str, names: dict[str, str]) -> str:
     raise InputError(f"there is no column {profile!r}; {suggest(profile, names)}")
 
 
-def _utility_columns(columns: dict[str, list[tuple[int, str]]], chosen: list[str]) -> list[str]:
-    """Those that the header marks or the user names; else the last numeric ones, if that is unambiguous."""
-    if len(marked := [name for name in columns if _party_name(name) or name in chosen]) >= 2 or chosen:
+def _utility_columns(columns: Columns, chosen: list[str]) -> list[str]:
+    """Those that the header marks or the user names, or else those that the table's shape suggests."""
+    marked = [name for name in columns if _party_name(name) or name in chosen]
+    if sum(bool(_party_name(name)) for name in columns) >= 2:
         return marked
+    try:
+        last = _last_columns(columns)
+    except InputError:
+        if not chosen:
+            raise
+        return marked
+    return last if set(chosen) <= set(last) else marked
+
+
+def _last_columns(columns: Columns) -> list[str]:
     numeric: list[str] = []
     for name, cells in reversed(columns.items()):
         # One bad cell doesn't make a column an issue: it is reported when the column is read.
@@ -134,7 +149,7 @@ def _utility_columns(columns: dict[str, list[tuple[int, str]]], chosen: list[str
                 break
         unit.insert(0, name)
     labels = list(zip(*([cell for _, cell in cells] for n, cells in columns.items() if n not in unit), strict=True))
-    if len(unit) >= 2 and labels and len(set(labels)) == len(labels):
+    if len(unit) == 2 or (len(unit) > 2 and labels and len(set(labels)) == len(labels)):
         return unit
     raise InputError(
         f"can't tell which of {listing(numeric)} are utilities; "
@@ -155,7 +170,7 @@ def _numbers(cells: list[tuple[int, str]]) -> list[float]:
     return numbers
 
 
-def _space(columns: dict[str, list[tuple[int, str]]]) -> OutcomeSpace:
+def _space(columns: Columns) -> OutcomeSpace:
     if not columns:
         raise InputError("there must be a column that names the outcomes, or one for each issue")
     values = {name: _values(name, cells) for name, cells in columns.items()}
@@ -173,4 +188,12 @@ def _values(name: str, cells: list[tuple[int, str]]) -> list[Value]:
         raise InputError(f"line {line}: column {name!r} is empty")
     if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9]|\.0)?", cell) for _, cell in cells):
         return [float(cell) if "." in cell else int(cell) for _, cell in cells]
+    spellings: dict[str, tuple[int, str]] = {}
+    for line, cell in cells:
+        gist = " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").split())
+        if (first := spellings.setdefault(gist, (line, cell)))[1] != cell:
+            raise InputError(
+                f"column {name!r} has {first[1]!r} on line {first[0]} and {cell!r} on line {line}; "
+                "spell them alike if they are one value, and less alike if they are two"
+            )
     return [cell for _, cell in cells]

@@ -1,0 +1,54 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+import quidpro
+
+from culprits import Culprit
+from support import pie, play, table
+
+HOSTILE = '<img src=x onerror="document.title=1">$\\frac$ {{7*7}} 谈判'
+
+
+@pytest.fixture(scope="module")
+def visit(chromium):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+
+        def visit(path):
+            page, requests = browser.new_page(viewport={"width": 1200, "height": 800}), []
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(path.as_uri())
+            assert requests == [path.as_uri()], "the page must need no other file"
+            assert page.locator("img, script").count() == 0
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+            return page
+
+        yield visit
+
+
+def test_a_tournament_page(visit, write):
+    folder = write("scenarios/broken.yaml", "").parent
+    quidpro.save_scenario(quidpro.Scenario(pie().parties, HOSTILE), folder / "pie.yaml")
+    agents = [quidpro.entrant("boulware", HOSTILE), "conceder", quidpro.entrant(Culprit, misdeed="raises")]
+    results = play([folder, quidpro.generate_scenario()], agents)
+    page = visit(results.report)
+    rows = [row.locator("td").all_inner_texts() for row in page.locator("#leaderboard tbody tr").all()]
+    assert [row[1:3] for row in rows] == [[s.agent, f"{s.score:.3f}"] for s in results.leaderboard]
+    assert page.locator("#pairwise td").count() == 9
+    assert [chart.bounding_box()["width"] > 600 for chart in page.locator("svg").all()] == [True, True]
+    for text in ("ZeroDivisionError: no luck", "broken.yaml", "the file is empty", HOSTILE):
+        assert text in page.inner_text("body")
+
+
+def test_a_negotiation_page(visit, tmp_path):
+    result = quidpro.negotiate(pie(3), "boulware,linear,conceder", rounds=30)
+    page = visit(quidpro.write_report(result, tmp_path))
+    assert page.locator("#trace tbody tr").count() == len(result.trace)
+    assert {"Pareto front", "Deal", "Nash"} <= set(page.locator("svg text").all_text_contents())
+
+
+@pytest.mark.parametrize("scenario", [pie(), pie(reservation=2), table((1,), (0,))])
+def test_a_scenario_page(visit, tmp_path, scenario):
+    page = visit(quidpro.write_report(quidpro.analyse(scenario), tmp_path))
+    assert page.locator("#solutions tbody tr").count() == 4
+    assert "(exact)" in page.inner_text("body")

@@ -1,0 +1,57 @@
+"""Every example in the manual and in the docstrings runs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+import shutil
+
+import pytest
+
+import quidpro
+
+from support import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name)
+def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
+    for folder in ("agents", "scenarios", "tournaments"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for language, text in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        elif language == "sh":
+            for line in re.findall(r"^quidpro (.*)", text, re.MULTILINE):
+                done = run(*shlex.split(line), cwd=tmp_path)
+                assert done.returncode == 0, (line, done.stderr)
+        else:
+            (file := tmp_path / f"example.{language}").write_text(text)
+            assert run("tournament" if "agents:" in text else "inspect", file, cwd=tmp_path).returncode == 0
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / file if file else page).read_text(), re.MULTILINE)
+            assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings], (page, anchor)
+
+
+def test_the_tests_that_the_algorithms_page_names_exist():
+    sources = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/algorithms.md").read_text())
+    assert named
+    assert [name for name in named if f"def {name}(" not in sources] == []
+
+
+def test_docstring_examples_and_public_names():
+    public = {name: getattr(quidpro, name) for name in quidpro.__all__}
+    modules = [module.name for module in pkgutil.walk_packages(quidpro.__path__, "quidpro.")]
+    results = [doctest.testmod(importlib.import_module(m), extraglobs=public) for m in modules if "__main__" not in m]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0

@@ -1,0 +1,56 @@
+import pytest
+
+import quidpro
+from quidpro import entrant
+
+from culprits import MISDEEDS, Compiled, Culprit
+from support import pie, play, records
+
+
+def assert_only_the_culprit_suffers(culprit, kind, round, workers):
+    scenario = pie(reservation=0.3)
+    results = play(scenario, ["hardliner", "boulware", culprit], move_limit=0.3, workers=workers)
+    frame = results.to_frame()
+    involved = (frame.agent_1 == "culprit") | (frame.agent_2 == "culprit")
+    assert {s.agent: s.faults for s in results.leaderboard} == {"hardliner": 0, "boulware": 0, "culprit": 8}
+    assert set(frame[involved].fault_kind) == {kind}
+    assert set(frame[involved].utility_1) == set(frame[involved].utility_2) == {0.3}
+    assert list(frame[~involved].ending) == ["rounds"] * 4
+    replayed = results.replay(results.faults[0].negotiation)
+    assert replayed.fault.round == round
+    assert len(replayed.trace) in ((0,) if round < 0 else (4, 5))
+    return replayed.fault
+
+
+@pytest.mark.parametrize(("round", "workers"), [(2, 1), (-1, 8)])
+@pytest.mark.parametrize("misdeed", list(MISDEEDS)[:-2])
+def test_a_fault_costs_one_negotiation(misdeed, round, workers):
+    culprit = entrant(Culprit, "culprit", misdeed=misdeed, round=round)
+    fault = assert_only_the_culprit_suffers(culprit, MISDEEDS[misdeed][1], round, workers)
+    assert "culprits.py" in fault.traceback or misdeed in ("exits", "is killed")
+
+
+@pytest.mark.parametrize("misdeed", ["loops in C", "swallows"])
+def test_a_hang_that_no_signal_stops_is_killed(misdeed):
+    fault = assert_only_the_culprit_suffers(entrant(Culprit, "culprit", misdeed=misdeed), "move-limit", 2, 8)
+    assert "culprits.py" in fault.traceback
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "kind"), [("raises", "exception"), ("overreaches", "illegal-move"), ("loops", "move-limit")]
+)
+def test_a_compiled_agent_is_charged_too(misdeed, kind):
+    assert_only_the_culprit_suffers(entrant(Compiled, "culprit", misdeed=misdeed), kind, 2, 8)
+
+
+def test_there_is_a_time_limit_by_default():
+    result = quidpro.negotiate(pie(), ["hardliner", entrant(Culprit, misdeed="sleeps")], isolated=True)
+    assert result.fault.message == "a move took more than 10 s"
+
+
+def test_records_of_faults_do_not_depend_on_the_workers(tmp_path):
+    agents = ["random", *(entrant(Culprit, name, misdeed=name) for name in ("raises", "exits"))]
+    for workers in (1, 2):
+        play(pie(), agents, tmp_path / str(workers), workers=workers, repeats=2)
+    assert records(tmp_path / "1") == records(tmp_path / "2")
+    assert records(tmp_path / "1")["faults"]
