@@ -2,24 +2,24 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from quidpro.agents.conformance import AgentCheck, check
+from quidpro.agents.conformance import AgentCheck, Game, check
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.documents import read_document, validate
 from quidpro.errors import located
-from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.result import Negotiation
 from quidpro.negotiation.single import play_here
 from quidpro.scenarios.files import PathLike, load_scenario
 from quidpro.scenarios.scenario import Scenario
+from quidpro.tournaments.isolated import play_isolated
 from quidpro.tournaments.programme import Programme, ScenarioLike, gather_entrants
 from quidpro.tournaments.results import Tournament, load_tournament
-from quidpro.tournaments.run import play_isolated, run
+from quidpro.tournaments.run import run
 from quidpro.tournaments.settings import NegotiationSettings, ScenarioEntry, Settings, TournamentFile
 
 
@@ -40,7 +40,8 @@ def negotiate(
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     entrants = [resolve(agent) for agent in _many(agents)]
     if isolated and not all(entrant.built_in for entrant in entrants):
-        return play_isolated(scenario, entrants, validate(settings, Settings), first)
+        (result,) = play_isolated(scenario, [(entrants, first)], validate(settings, Settings))
+        return result
     return play_here(scenario, entrants, rules, rules.seed, first, rules.compiled)
 
 
@@ -90,8 +91,8 @@ def check_agent(agent: AgentLike, *, raises: bool = True, **settings: Any) -> Ag
     one seed. If it doesn't, this raises `AssertionError`, unless `raises` is false.
     """
 
-    def referee(scenario: Scenario, lineup: list[Entrant], rounds: int, first: int) -> Negotiation:
-        return negotiate(scenario, lineup, first=first, rounds=rounds, **settings)
+    def referee(scenario: Scenario, games: list[Game], rounds: int) -> Generator[Negotiation, None, None]:
+        return play_isolated(scenario, games, validate(settings | {"rounds": rounds}, Settings))
 
     result = check(resolve(agent), referee)
     if raises and not result:

@@ -111,8 +111,9 @@ def read_data(path: Path) -> Any:
         raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
+        context = f"{error.context} " if str(error.problem).startswith("but") else ""
         tabs = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
-        raise InputError(f"line {line + 1}: not valid YAML: {error.problem}{tabs}") from None
+        raise InputError(f"line {line + 1}: not valid YAML: {context}{error.problem}{tabs}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError) as error:
@@ -172,7 +173,9 @@ def validate(data: object, model: type[Model], path: Path | None = None) -> Mode
     elif error["type"] in ("model_type", "dict_type"):
         message = f"expected lines of `key: value`, not {_shown(error['input'])}"
     else:
-        message = f"{error['msg'].replace('Input should', 'must')}, not {_shown(error['input'])}"
+        demand = error["msg"].replace("Input should", "must").partition(", unable")[0]
+        squeezed = error["input"] is None and steps and ":" in str(steps[-1])
+        message = "put a space after the colon" if squeezed else f"{demand}, not {_shown(error['input'])}"
     place = [".".join(str(step + 1 if isinstance(step, _Index) else step) for step in steps)] if steps else []
     if path is not None and path.suffix.lower() != ".json":
         keys = [*steps, cause.key] if isinstance(cause, _UnknownKeyError) else steps

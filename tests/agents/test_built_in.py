@@ -12,7 +12,7 @@ from support import all_utilities, pie, table
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_passes_the_check(name):
-    assert quidpro.check_agent(name).negotiations == 96
+    assert quidpro.check_agent(name).negotiations == 144
 
 
 @pytest.mark.parametrize(("name", "exponent"), [("boulware", 4), ("linear", 1), ("conceder", 0.25)])
@@ -82,10 +82,11 @@ def test_an_agent_with_nothing_to_gain_walks_away(name):
 
 
 def test_a_subclass_can_wrap_a_built_in():
-    class Picky(quidpro.agents.Conceder):
+    class Proud(quidpro.agents.Linear):
         def act(self, turn):
             action = super().act(turn)
-            return quidpro.WALK_AWAY if action is quidpro.ACCEPT else action
+            return quidpro.WALK_AWAY if action == (6,) else action
 
-    assert negotiate(pie(), ["conceder", "hardliner"], rounds=10_000).ending == "agreement"
-    assert negotiate(pie(), [Picky, "hardliner"], rounds=10_000).ending == "walk-away"
+    plain, proud = (negotiate(pie(), [agent, "hardliner"], rounds=9).trace[::2] for agent in ("linear", Proud))
+    assert [move.outcome for move in plain[:4]] == [(9,), (8,), (7,), (6,)]
+    assert [move.outcome for move in proud] == [(9,), (8,), (7,), None]

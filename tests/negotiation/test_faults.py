@@ -20,7 +20,7 @@ def test_faults_are_caught_in_this_process(misdeed, round):
     assert (result.ending, result.agreement, result.utilities) == ("fault", None, (0.3, 0.3))
     assert "culprits.py" in result.fault.traceback
     assert len(result.trace) == (5 if round == 2 else 0)
-    assert signal.getitimer(signal.ITIMER_REAL) == (0, 0)
+    assert signal.getsignal(signal.SIGURG) == signal.SIG_DFL
 
 
 @pytest.mark.parametrize(
@@ -69,6 +69,7 @@ def test_an_agent_that_swallows_its_interruption_is_still_at_fault():
 
     result = negotiate(pie(), ["hardliner", Sly], move_limit=0.2)
     assert (result.fault.kind, result.agreement) == ("move-limit", None)
+    assert [move.action for move in result.trace] == ["offer"]
 
 
 def test_ctrl_c_is_nobodys_fault():

@@ -53,6 +53,8 @@ def test_nothing_handed_to_an_agent_changes_shared_state():
                             target.setflags(write=True)
                         with pytest.raises((TypeError, ValueError)):
                             target[0] = 0
+            self.ladder.utilities.shape = (-1, 1)
+            assert self.ladder.utilities.ndim == 1
             self.reservation, turn.offer, turn.time = 1, (10,), 0
             return quidpro.ACCEPT
 

@@ -1,6 +1,7 @@
 import random
 import time
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,6 +100,19 @@ def test_global_generators_are_seeded_inside_and_untouched_outside():
     one, same, other = (negotiate(pie(), [Dice, Dice], rounds=10, seed=seed).trace for seed in (1, 1, 2))
     assert one == same != other
     assert random.getstate() == state
+
+
+def test_a_compiled_agents_generators_are_seeded_in_both_loops():
+    class Dice(quidpro.CompiledAgent):
+        def memory(self):
+            return [np.random.randint(3) + self.random.randrange(3)]
+
+        @staticmethod
+        def strategy(seat, round, time, offered):
+            return int(seat.memory[0]) + np.random.randint(5)
+
+    traces = {same_in_both_loops(pie(), [Dice, Dice], rounds=9, seed=seed, first=1).trace for seed in (1, 1, 2, 3)}
+    assert len(traces) == 3
 
 
 def test_a_deadline_in_seconds_lasts_that_long():

@@ -16,6 +16,11 @@ def test_worst_above_equals_brute_force(scenario, threshold):
     assert utility(Ladder(utility).worst_above(threshold)) == expected
 
 
+def test_nan_is_no_threshold():
+    with pytest.raises(quidpro.InputError, match="NaN"):
+        Ladder(quidpro.generate_scenario().utilities[0]).worst_above(np.nan)
+
+
 def test_the_top_of_a_large_additive_ladder_is_exact():
     utility = quidpro.generate_scenario(issues=7, values=8).utilities[0]
     everything = np.zeros(1)

@@ -1,5 +1,7 @@
 import math
 import pickle
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -41,6 +43,11 @@ def test_an_outcome_may_be_spelt_in_several_ways(outcome):
 )
 def test_anything_else_is_outside(outcome):
     assert outcome not in SPACE
+
+
+@pytest.mark.parametrize("one", [True, np.True_, 1.0, np.float32(1), Decimal(1), Fraction(1)])
+def test_whatever_equals_a_value_is_that_value(one):
+    assert SPACE.encode(("Dell", one, one)) == (0, 1, 1)
 
 
 def test_a_list_of_outcomes_allows_only_those():

@@ -46,7 +46,8 @@ def test_one_outcome_and_the_whole_table_agree_to_the_bit(scenario):
         ({"brand": 1, "yaers": 1}, [[0, 1], {1: 0}], "did you mean 'years'"),
         ([1, 1], [{"Dell": 1}, {1: 0}], "no score for 'HP'"),
         ([1, 1], [[0, 1], [0, 1]], "2 scores for 5 values"),
-        ([1e308, 1e308], [[0, 1], {1: 1}], "too large"),
+        ([1e308, 1], [[0, 1], {1: 1}], "within ±1e50"),
+        ([np.float32("inf"), 1], [[0, 1], {1: 1}], "finite"),
     ],
 )
 def test_bad_additive_utilities_are_refused(weights, values, cause):

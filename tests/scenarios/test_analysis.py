@@ -49,6 +49,18 @@ def test_scale_changes_nothing(scale):
     assert (scaled.nash.outcome, scaled.opposition) == (plain.nash.outcome, pytest.approx(plain.opposition))
 
 
+def test_a_huge_penalty_blurs_nothing_else():
+    rows = [(x / 2000, 1 - x / 2000) for x in range(2001)]
+    analysis = quidpro.analyse(table(*rows, (-1e12, -1e12), (-1e12, 2)))
+    assert (len(analysis.pareto_front), analysis.nash.utilities) == (2002, (0.5, 0.5))
+
+
+def test_a_front_too_large_to_hold_is_thinned_and_says_so():
+    analysis = quidpro.analyse(quidpro.generate_scenario(issues=21, values=2, opposition=1))
+    assert len(analysis.pareto_front) < 400_000
+    assert 0 < analysis.error_bound < 0.001
+
+
 def test_a_huge_additive_front_is_exact_and_holds_every_weighted_optimum():
     scenario = quidpro.generate_scenario(issues=50, values=10)
     analysis = quidpro.analyse(scenario)

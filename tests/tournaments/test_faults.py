@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 import quidpro
@@ -41,6 +43,32 @@ def test_a_hang_that_no_signal_stops_is_killed(misdeed):
 )
 def test_a_compiled_agent_is_charged_too(misdeed, kind):
     assert_only_the_culprit_suffers(entrant(Compiled, "culprit", misdeed=misdeed), kind, 2, 8)
+
+
+@pytest.mark.parametrize("misdeed", ["sleeps", "exits"])
+def test_a_finaliser_is_charged_to_its_agent(misdeed):
+    class Lingering(quidpro.Agent):
+        def act(self, turn):
+            return self.best
+
+        def __del__(self):
+            MISDEEDS[misdeed][0]()
+
+    results = play(pie(), ["linear", Lingering], move_limit=0.2)
+    assert {s.agent: s.faults for s in results.leaderboard} == {"linear": 0, "Lingering": 4}
+
+
+def test_an_agent_that_times_itself_disturbs_no_limit():
+    class Timed(quidpro.Agent):
+        def act(self, turn):
+            signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+            signal.alarm(5)
+            signal.alarm(0)
+            return self.best
+
+    results = play(pie(), [Timed, entrant(Culprit, misdeed="sleeps")], move_limit=0.2, workers=1)
+    assert [(fault.agent, fault.kind, fault.total) for fault in results.faults] == [("Culprit", "move-limit", 4)]
+    assert "Interruption" in results.faults[0].traceback
 
 
 def test_there_is_a_time_limit_by_default():

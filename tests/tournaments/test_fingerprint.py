@@ -1,8 +1,9 @@
-"""Each run is a process of its own, as it is for a user who edits a file and runs the command again."""
-
 import pytest
 
-from support import ROOT, run
+import quidpro
+from quidpro.tournaments.fingerprint import fingerprint
+
+from support import ROOT, pie, run
 
 AGENT = """\
 import dataclasses, functools, random
@@ -56,3 +57,54 @@ def test_changed_code_is_refused_and_harmless_edits_are_not(write, tmp_path):
     ]:
         if "agent 'mine.py:Mine' have changed" not in attempt(*edit).stderr:
             pytest.fail(f"{edit} went unnoticed")
+
+
+HEAD = """\
+import dataclasses, fractions, pathlib, random, types
+import numpy as np
+import quidpro
+def soft(): return 1
+def hard(): return 2
+"""
+BODY = """
+class Mine(quidpro.Agent):
+    def act(self, turn):
+        soft(), hard(), VALUE
+        {act}
+"""
+SLOTS = "@dataclasses.dataclass(slots=True)\nclass Plan:\n    level: float\nVALUE = Plan(0.9)"
+HELPERS = {"lib/deep.py": "DEEP = 0.9", "relay.py": "from lib.deep import DEEP  # a remark"}
+
+
+def fingerprint_of(write, head, act, edit=("", "")):
+    for name, text in {**HELPERS, "mine.py": HEAD + head + BODY.format(act=act)}.items():
+        path = write(name, text.replace(*edit))
+    return fingerprint(quidpro.entrant(f"{path}:Mine"))
+
+
+@pytest.mark.parametrize(
+    ("head", "act", "edit"),
+    [
+        ("VALUE = 1", "if turn:\n            soft()\n            hard()", ("    hard()", "hard()")),
+        ("VALUE = types.SimpleNamespace(level=0.7)", "pass", ("0.7", "0.8")),
+        ("VALUE = pathlib.Path('v1.pkl')", "pass", ("v1", "v2")),
+        ("VALUE = fractions.Fraction(1, 3)", "pass", ("1, 3", "2, 3")),
+        ("VALUE = max", "pass", ("max", "min")),
+        ("VALUE = np.maximum", "pass", ("maximum", "minimum")),
+        ("VALUE = soft", "pass", ("= soft", "= hard")),
+        (SLOTS, "pass", ("Plan(0.9)", "Plan(0.8)")),
+        ("import lib.deep\nVALUE = lib", "pass", ("DEEP = 0.9", "DEEP = 0.8")),
+        ("import relay as VALUE", "pass", ("DEEP = 0.9", "DEEP = 0.8")),
+        ("VALUE = 1", "from .relay import DEEP", ("DEEP = 0.9", "DEEP = 0.8")),
+    ],
+)
+def test_every_kind_of_edit_counts(write, head, act, edit):
+    before = fingerprint_of(write, head, act)
+    assert fingerprint_of(write, head, act, edit) != before == fingerprint_of(write, head, act)
+
+
+def test_remarks_generators_and_earlier_play_do_not_count(write, tmp_path):
+    head, act = "VALUE = np.random.default_rng(), random.Random(), random.random", "import relay; return self.best"
+    before = fingerprint_of(write, head, act)
+    assert quidpro.negotiate(pie(), [f"{tmp_path}/mine.py:Mine", "linear"]).fault is None
+    assert fingerprint_of(write, head, act) == fingerprint_of(write, head, act, ("a remark", "another")) == before

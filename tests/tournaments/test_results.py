@@ -54,6 +54,14 @@ def test_equal_agents_tie_and_clearly_different_ones_do_not():
     assert "conceder" not in board["boulware"].ties
 
 
+def test_ranks_never_fall_down_the_table():
+    agents = [entrant("boulware", f"e{step}", exponent=1.3**step) for step in range(12)]
+    ranks = [standing.rank for standing in play(SCENARIOS[1:], agents).leaderboard]
+    assert ranks == sorted(ranks)
+    assert 1 < len(set(ranks)) < 12
+    assert all(rank == ranks.index(rank) + 1 for rank in ranks)
+
+
 def test_replays_match_their_records(results):
     for row in results.to_frame().iloc[::37].itertuples():
         replayed = results.replay(row.id)

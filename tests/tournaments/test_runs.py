@@ -95,6 +95,16 @@ def test_changes_are_refused_and_leave_the_records_alone(tmp_path, change, cause
     assert records(tmp_path) == before
 
 
+def test_a_scenario_keeps_its_records_under_another_name(tmp_path):
+    quidpro.save_scenario(pie(), tmp_path / "all/later/pie")
+    play(tmp_path / "all", "linear,micro", tmp_path / "out")
+    quidpro.save_scenario(pie(slices=5), tmp_path / "all/earlier/pie")
+    quidpro.write_report(quidpro.analyse(pie()), tmp_path / "all/earlier/pie")
+    results = play(tmp_path / "all", "linear,micro", tmp_path / "out")
+    assert (results.played, results.negotiations, results.set_aside) == (4, 8, 0)
+    assert results.replay(1).scenario.name == "later/pie"
+
+
 def test_a_second_run_cannot_write_beside_the_first(tmp_path):
     with store.writing(tmp_path), pytest.raises(InputError, match="another tournament is running"):
         play(pie(), "linear,micro", tmp_path)

@@ -1,7 +1,9 @@
 """A test of any agent, for users to run on their own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import product
 
 from quidpro.agents.names import resolve
 from quidpro.negotiation.entrant import Entrant
@@ -13,8 +15,10 @@ from quidpro.preferences.utility import TableUtility
 from quidpro.scenarios.generators import generate_scenario
 from quidpro.scenarios.scenario import Party, Scenario
 
-Referee = Callable[[Scenario, list[Entrant], int, int], Negotiation]
-"""Plays a scenario between entrants, with a deadline in rounds and a first mover."""
+Game = tuple[list[Entrant], int]
+"""A line-up and its first mover."""
+Referee = Callable[[Scenario, list[Game], int], Generator[Negotiation, None, None]]
+"""Plays games on a scenario in order, with a deadline in rounds."""
 
 
 @dataclass(frozen=True)
@@ -33,27 +37,29 @@ class AgentCheck:
 
 
 def check(entrant: Entrant, referee: Referee) -> AgentCheck:
-    """It stops at the first problem of a scenario, and altogether at an agent that is over a time limit."""
+    """It tells of each problem once, and gives up on an agent that is over a time limit."""
     problems: dict[str, str] = {}
     played = 0
-    for scenario in _scenarios():
-        for lineup, seat, rounds, first in _games(entrant, len(scenario.parties)):
-            once = referee(scenario, lineup, rounds, first)
-            played += 1
-            if found := _problem(once, seat) or _difference(once, referee(scenario, lineup, rounds, first)):
-                where = f"on {scenario.name}, in seat {seat} against {lineup[seat - 1].name} with {rounds} rounds"
-                problems.setdefault(found[0], f"{where}: {found[1]}")
-                break
+    for scenario, rounds in product(_scenarios(), (20, 1)):
+        games = list(_games(entrant, len(scenario.parties)))
+        with closing(referee(scenario, [game for game in games for _ in range(2)], rounds)) as negotiations:
+            for lineup, _ in games:
+                once, seat = next(negotiations), lineup.index(entrant)
+                played += 1
+                if found := _problem(once, seat) or _difference(once, next(negotiations)):
+                    where = f"on {scenario.name}, in seat {seat} against {lineup[seat - 1].name} with {rounds} rounds"
+                    problems.setdefault(found[0], f"{where}: {found[1]}")
+                    break
         if any(kind.endswith("-limit") for kind in problems):
             break
     return AgentCheck(entrant.name, played, tuple(problems.values()))
 
 
-def _games(entrant: Entrant, parties: int) -> Iterator[tuple[list[Entrant], int, int, int]]:
-    for opponent, rounds in (("conceder", 20), ("hardliner", 20), ("random", 20), ("linear", 1)):
-        for seat in (0, parties - 1):
-            for first in (seat, (seat + 1) % parties):
-                yield ([entrant if at == seat else resolve(opponent) for at in range(parties)], seat, rounds, first)
+def _games(entrant: Entrant, parties: int) -> Iterator[Game]:
+    for name, seat in product(("conceder", "hardliner", "random"), (0, parties - 1)):
+        opponent = resolve(name, name)  # a new entrant, even if this very agent is under test
+        for first in (seat, (seat + 1) % parties):
+            yield [entrant if at == seat else opponent for at in range(parties)], first
 
 
 def _problem(negotiation: Negotiation, seat: int) -> tuple[str, str] | None:

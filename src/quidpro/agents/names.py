@@ -1,6 +1,5 @@
 """From what a user calls an agent to an entrant."""
 
-import hashlib
 import importlib
 import inspect
 import sys
@@ -10,9 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
 from quidpro.agents import BUILT_IN
+from quidpro.agents.sources import import_file
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
@@ -50,7 +48,7 @@ def resolve(
     name = name or _BUILT_IN_NAMES.get(kind) or getattr(agent, "__name__", kind.__name__)
     with located(f"agent {name!r}"):
         if not issubclass(kind, Agent):
-            raise InputError("is not a subclass of quidpro.Agent")
+            raise InputError("is not a subclass of quidpro.Agent, and no other kind of agent can take a seat")
         made = Entrant(name, agent, parameters or {})
         if made.built_in and not isinstance(agent, type):  # its class and parameters can be stored, and so replayed
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
@@ -102,30 +100,14 @@ def _find(name: str, folder: Path) -> Any:
 
 def _import(source: str, folder: Path) -> ModuleType:
     path = (folder / Path(source).expanduser()).resolve()
-    if source.endswith(".py") and not path.is_file():
+    if not source.endswith(".py"):
+        if str(folder.resolve()) not in sys.path:  # as `python -m` would have it
+            sys.path.append(str(folder.resolve()))
+    elif not path.is_file():
         raise InputError(f"there is no file {folder / source}")
-    home = str(path.parent if source.endswith(".py") else folder.resolve())
-    if home not in sys.path:  # an agent may import the files beside it
-        sys.path.append(home)
     try:
-        return _run_file(path) if source.endswith(".py") else importlib.import_module(source)
+        return import_file(path) if source.endswith(".py") else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         line = f" at line {frames[-1].lineno}" if frames else ""
         raise InputError(f"importing {source} failed{line}: {type(error).__name__}: {error}") from None
-
-
-def _run_file(path: Path) -> ModuleType:
-    """A file is run once for each content that it has, and never from stale bytecode."""
-    source = path.read_bytes()
-    name = f"{path.stem}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        cloudpickle.register_pickle_by_value(module)  # a spawned worker could not import it by this name
-    return sys.modules[name]

@@ -60,7 +60,7 @@ def _show(result: "quidpro.Negotiation", moves: int | None, out: Path | None, js
     report = out and quidpro.write_report(result, out)
     if json:
         return show_json(result.to_dict())
-    deal = f": {tables.outcome_text(result.agreement)}" if result.agreement else ""
+    deal = f" on {tables.named_outcome(result.scenario, result.agreement)}" if result.agreement else ""
     heading = (tables.scenario_line(result.scenario), *result.scenario.notes)
     traceback = result.fault.traceback.rstrip() or None if result.fault else None
     show(

@@ -29,10 +29,8 @@ def inspect(
     from quidpro.reports import tables
 
     heading = (tables.scenario_line(analysis.scenario), *analysis.scenario.notes)
-    show(
-        [*heading, tables.parties_table(analysis), tables.front_line(analysis), tables.solutions_table(analysis)],
-        report,
-    )
+    setting = (tables.issues_table(analysis.scenario), tables.parties_table(analysis))
+    show([*heading, *setting, tables.front_line(analysis), tables.solutions_table(analysis)], report)
 
 
 def generate(

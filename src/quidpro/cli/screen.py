@@ -25,11 +25,13 @@ def show_json(data: dict[str, Any]) -> None:
 
 
 def show(parts: Iterable["str | Table | None"], report: Path | None = None) -> None:
-    for part in (*parts, report and f"Report: {report.resolve()}"):
-        if isinstance(part, str):
-            print(plain(part))
-        elif part:
-            print(f"\n{_laid_out(part)}\n")
+    """A blank line sets each table apart."""
+    texts = [
+        plain(part) if isinstance(part, str) else f"\n{_laid_out(part)}\n"
+        for part in (*parts, report and f"Report: {report.resolve()}")
+        if part
+    ]
+    print("\n".join(texts).replace("\n\n\n", "\n\n").strip("\n"))
 
 
 def _laid_out(table: "Table") -> str:

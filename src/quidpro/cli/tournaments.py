@@ -67,6 +67,8 @@ def tournament(
     from quidpro.documents import read_document
     from quidpro.tournaments.settings import ScenarioEntry, TournamentFile
 
+    if file and agents and not file.suffix and not file.exists():
+        raise quidpro.InputError(f"{file}: no such file; if it is an agent, join the agents with commas")
     if profiles and not scenarios:
         raise quidpro.InputError(
             "--profiles goes with --scenarios; in a file, give `profiles` beside a scenario's `path`"
@@ -119,11 +121,13 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
     from quidpro.reports.tables import counted, leaderboard_table
 
     board = leaderboard_table(results).only("Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults")
-    lines = ["= marks a tie: the 95% interval of two agents' difference includes zero."]
-    lines = lines * any(standing.ties for standing in results.leaderboard) + results.remarks
-    if noted := [scenario for scenario in results.scenarios if scenario.notes]:
-        lines += [f"{s.name}: {' '.join(s.notes)}" for s in noted[:3]]
-        lines += [f"The report names the profiles of {len(noted) - 3} more such scenarios."] * (len(noted) > 3)
+    lines = results.remarks
+    if any(row[0].endswith("=") for row in board.rows):
+        lines.insert(0, "= marks a tie: the 95% interval of two agents' difference includes zero.")
+    noted = [scenario for scenario in results.scenarios if scenario.notes]
+    lines += [f"{scenario.name}: {' '.join(scenario.notes)}" for scenario in noted[:3]]
+    if len(noted) > 3:
+        lines.append(f"The report names the profiles of {len(noted) - 3} more such scenarios.")
     for fault in results.faults:
         total = f"{counted(fault.total, 'fault')} ({fault.kind})"
         lines.append(f"{fault.agent}: {total}, first in negotiation {fault.negotiation}: {fault.message}")

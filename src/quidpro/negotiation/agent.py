@@ -6,6 +6,7 @@ from functools import cached_property
 from random import Random
 from typing import NamedTuple, overload
 
+from quidpro.errors import InputError
 from quidpro.negotiation.referee import Signal
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.ladder import Ladder
@@ -59,6 +60,9 @@ class Turn:
     history: History
 
 
+Act = Callable[[Turn], Action]
+
+
 class Briefing(NamedTuple):
     """All that an agent is told before it starts."""
 
@@ -76,11 +80,14 @@ class Agent:
     Each negotiation makes a new instance. The attributes below are ready before its `__init__` runs.
     """
 
-    _briefing: Briefing
-
     def act(self, turn: Turn) -> Action:
         """Return `ACCEPT`, `WALK_AWAY`, or an outcome as a counter-offer."""
         raise NotImplementedError(f"{type(self).__name__} has no `act` method")
+
+    @cached_property
+    def _briefing(self) -> Briefing:
+        kind = type(self).__name__
+        raise InputError(f"this {kind} has no seat yet; give the class, or quidpro.entrant({kind}, **parameters)")
 
     @cached_property
     def utility(self) -> Utility:

@@ -1,5 +1,6 @@
 """Agents whose one function is compiled, so that whole negotiations run without Python."""
 
+import inspect
 import math
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -73,6 +74,10 @@ class CompiledAgent(Agent):
         return np.zeros(0)
 
     @cached_property
+    def _start(self) -> Floats:
+        return np.array(self.memory(), float).ravel()
+
+    @cached_property
     def _relay(self) -> "_Relay":
         return _Relay(self)
 
@@ -90,13 +95,20 @@ class Machine(NamedTuple):
 @cache
 def compile_strategy(strategy: Any) -> Machine:
     dispatcher = strategy if is_jitted(strategy) else njit(strategy, boundscheck=True)
+    name = dispatcher.py_func.__qualname__
+    if len(inspect.signature(dispatcher.py_func).parameters) != len(ARGUMENTS):
+        raise InputError(f"{name} must be a static method of (seat, round, time, offered)")
     try:
-        call = dispatcher.compile(types.int64(*ARGUMENTS))
+        dispatcher.compile(ARGUMENTS)
+        if (returned := dispatcher.overloads[ARGUMENTS].signature.return_type) != types.int64:
+            if not isinstance(returned, types.Integer | types.IntEnumMember):
+                raise InputError(f"{name} must always return ACCEPT, WALK_AWAY or a rung's number, not {returned}")
+            dispatcher = njit(types.int64(*ARGUMENTS), boundscheck=True)(dispatcher.py_func)
     except NumbaError as error:
-        raise InputError(f"Numba can't compile {dispatcher.py_func.__qualname__}:\n{error}") from None
+        raise InputError(f"Numba can't compile {name}:\n{error}") from None
     compiled = dispatcher.overloads[ARGUMENTS]
     _alive.append(dispatcher)
-    return Machine(call, compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    return Machine(compiled.entry_point, compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
 _alive: list[Any] = []  # machine code lasts only as long as its dispatcher
@@ -109,9 +121,8 @@ class _Relay:
     def __init__(self, agent: CompiledAgent) -> None:
         party, self.ladder, _, parties, rules, seed = agent._briefing
         stances = np.full((parties - 1, LEVELS + len(self.ladder.space.issues)), -1.0)
-        memory = np.array(agent.memory(), float).ravel()
         self.seat = Seat(
-            self.ladder.utilities, self.ladder.levels, stances, memory,
+            self.ladder.utilities, self.ladder.levels, stances, agent._start,
             party.reservation, party.discount, rules.most_rounds, seed,
         )  # fmt: skip
         self.call = compile_strategy(type(agent).strategy).call

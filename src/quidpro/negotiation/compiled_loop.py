@@ -87,13 +87,14 @@ def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rule
     addresses = np.zeros(len(entrants), np.int64)
     spans = np.zeros((len(entrants), lineups.shape[1], 2), np.int64)
     memories, end = [], 0
-    for seat, column in enumerate(lineups.T.tolist()):
-        for index in set(column):
+    columns, first = lineups.T.tolist(), int(fixtures.firsts[0])
+    for seat in (*range(first, len(columns)), *range(first)):  # as the Python loop makes them
+        for index in set(columns[seat]):
             beat[ROUND], beat[SEAT] = -1, seat
             agent = entrants[index].create(arena.briefing(seat, rules, seed))
             assert isinstance(agent, CompiledAgent)
             addresses[index] = compile_strategy(type(agent).strategy).address
-            memories.append(np.array(agent.memory(), float).ravel())
+            memories.append(agent._start)
             spans[index, seat] = end, (end := end + len(memories[-1]))
     return _Players(addresses, spans, np.concatenate(memories))
 

@@ -38,13 +38,12 @@ class Entrant:
         return text_key(self.name)
 
     def create(self, briefing: Briefing) -> Agent:
-        if not isinstance(self.agent, type):
-            agent = copy.deepcopy(self.agent)
-            agent._briefing = briefing
-            return agent
-        agent = self.agent.__new__(self.agent)
-        agent._briefing = briefing
-        self.agent.__init__(agent, **(copy.deepcopy(dict(self.parameters)) if self.parameters else {}))
+        agent = self.agent.__new__(self.agent) if isinstance(self.agent, type) else copy.deepcopy(self.agent)
+        vars(agent)["_briefing"] = briefing  # not by assignment, which a frozen dataclass forbids
+        if isinstance(self.agent, type):
+            self.agent.__init__(agent, **(copy.deepcopy(dict(self.parameters)) if self.parameters else {}))
+        if isinstance(agent, CompiledAgent):
+            _ = agent._start  # `memory` runs now, in either loop
         return agent
 
 

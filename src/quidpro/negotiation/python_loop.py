@@ -1,12 +1,10 @@
 """Plays one negotiation between any agents."""
 
-import random
 import reprlib
 import signal
-import time as clock
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
@@ -16,28 +14,25 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.negotiation import referee
-from quidpro.negotiation.agent import Action, History, PublicMove, Turn
+from quidpro.negotiation.agent import Act, Action, History, PublicMove, Turn
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import ACCEPT, FAULT, OUT_OF_ROUNDS, OUT_OF_SECONDS, WALK_AWAY, time_in
-from quidpro.negotiation.rules import PACE, Rules
+from quidpro.negotiation.rules import PACE
+from quidpro.negotiation.seeding import seed_global_generators
+from quidpro.negotiation.stopwatch import DeadlineError, Stopwatch
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import NOBODY, ROUND, SEAT, Fault, Interruption, Watch
 
 Entry = tuple[Action, int]
 """A move as agents see it, and as the referee does."""
-Act = Callable[[Turn], Action]
 Player = tuple[int, Act, History]
 _FOUL = ~FAULT
 _ACCEPTED, _WALKED = (ACCEPT, int(ACCEPT)), (WALK_AWAY, int(WALK_AWAY))
-_OWN_FOLDER = str(Path(__file__).parent)
+_OWN_FOLDER = str(Path(__file__).parents[1])
 
 
 class _IllegalMoveError(Exception):
-    pass
-
-
-class _DeadlineError(Exception):
     pass
 
 
@@ -46,41 +41,56 @@ def play(
 ) -> Transcript:
     """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it."""
     rules, beat = watch.rules, watch.beat
-    entries: list[Entry] = []
-    stopwatch = None if rules.seconds is None else _Stopwatch(rules, beat)
-    # Agents that draw from the global generators are reproducible too.
-    random.seed(seed)
-    np.random.seed(seed & 0xFFFFFFFF)
     order = [(first + offset) % len(entrants) for offset in range(len(entrants))]
+    stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
+    entries: list[Entry] = []
+    players: list[Player] = []
+
+    def seated(seat: int) -> Player:
+        beat[SEAT] = seat
+        if known and (known.round, known.seat) == (-1, seat):
+            raise Interruption(known)
+        act: Act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
+        act = _stopping(act, known) if known and known.seat == seat else act
+        return seat, stopwatch.timing(act) if stopwatch else act, _history(entries, order)
+
+    seed_global_generators(entrants, seed)
     watch.caught, beat[ROUND], fault, ending = None, -1, None, FAULT
     try:
         try:
-            players = []
             for seat in order:
-                beat[SEAT] = seat
-                if known and (known.round, known.seat) == (-1, seat):
-                    raise Interruption(known)
-                act: Act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
-                act = _stopping(act, known) if known and known.seat == seat else act
-                players.append((seat, stopwatch.timing(act) if stopwatch else act, _history(entries, order)))
+                players.append(seated(seat))
             ending = _take_turns(arena, players, entries, rules.rounds, beat)
         finally:
             seat, beat[SEAT] = beat[SEAT], NOBODY
-    except _DeadlineError:
+    except DeadlineError:
         ending = OUT_OF_SECONDS
     except BaseException as error:
         if isinstance(error, KeyboardInterrupt) and _user_can_interrupt():
             raise
         fault = _blame(error, seat, beat[ROUND])
-    if watch.caught and not (fault and fault.kind == watch.caught.kind):
-        fault = watch.caught  # the agent swallowed its interruption
-    fault, round = known or fault, beat[ROUND]
-    if not fault and ending in (OUT_OF_ROUNDS, OUT_OF_SECONDS):
+    _dismiss(players, beat)
+    # A fault that the watch caught stands even if the agent swallowed its interruption.
+    fault, round = known or fault or watch.caught, beat[ROUND]
+    if fault:
+        ending, round = FAULT, min(fault.round, round)
+        del entries[max(round * len(order) + order.index(fault.seat), 0) :]
+    if ending in (OUT_OF_ROUNDS, OUT_OF_SECONDS):
         time = 1.0
     else:
         time = stopwatch.now if stopwatch else time_in(round, rules.most_rounds)
     times = None if stopwatch is None else np.array(stopwatch.times[: len(entries)])
-    return Transcript(FAULT if fault else ending, round + 1, time, *_compact(arena, entries), times, fault)
+    return Transcript(ending, round + 1, time, *_compact(arena, entries), times, fault)
+
+
+def _dismiss(players: list[Player], beat: Any) -> None:
+    """An agent's finaliser runs on its own time."""
+    while players:
+        with suppress(Interruption):
+            beat[SEAT] = players[-1][0]
+            players.pop()
+            beat[SEAT] = NOBODY
+    beat[SEAT] = NOBODY
 
 
 def _take_turns(arena: Arena, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any) -> int:
@@ -131,37 +141,6 @@ def _times(rounds: int | None) -> list[float]:
     return [time_in(round, rounds) for round in range(rounds)] if rounds else [0.0] * (PACE + 1)
 
 
-class _Stopwatch:
-    """Keeps a deadline in seconds, which runs from the first move. A move that ends after it doesn't count."""
-
-    def __init__(self, rules: Rules, beat: Any) -> None:
-        assert rules.seconds is not None
-        self.seconds, self.paced, self.beat = rules.seconds, rules.rounds is None, beat
-        self.started = self.now = 0.0
-        self.times: list[float] = []
-
-    def _elapsed(self) -> float:
-        if (elapsed := (clock.perf_counter() - self.started) / self.seconds) >= 1:
-            raise _DeadlineError
-        return elapsed
-
-    def timing(self, act: Act) -> Act:
-        def timed(turn: Turn) -> Action:
-            if not self.times:
-                self.started = clock.perf_counter()
-            while self.paced and (early := turn.round / PACE - self._elapsed()) > 0:
-                seat, self.beat[SEAT] = self.beat[SEAT], NOBODY
-                clock.sleep(early * self.seconds)
-                self.beat[SEAT] = seat
-            turn.time = self.now = max(turn.time, self._elapsed())
-            self.times.append(self.now)
-            action = act(turn)
-            self._elapsed()
-            return action
-
-        return timed
-
-
 def _history(entries: list[Entry], order: list[int]) -> History:
     def move(index: int) -> PublicMove:
         round, offset = divmod(index, len(order))
@@ -198,6 +177,8 @@ def _blame(error: BaseException, seat: int, round: int) -> Fault:
         return Fault(seat, round, "illegal-move", str(error))
     report = traceback.TracebackException.from_exception(error, limit=-50)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OWN_FOLDER)]
+    if isinstance(error, InputError):  # how quidpro came to raise it is of no use
+        report.__context__ = None
     text = "".join(report.format())[-20_000:]
     if isinstance(error, Interruption):
         return error.fault._replace(traceback=_printable(text))
@@ -218,14 +199,3 @@ def _compact(arena: Arena, entries: list[Entry]) -> tuple[Any, Any]:
     _, firsts, moves[offers] = np.unique(moves[offers], return_index=True, return_inverse=True)
     rows = [arena.space.encode(entries[index][0]) for index in offers[firsts].tolist()]
     return moves, np.array(rows, float).reshape(-1, len(arena.space.issues))
-
-
-@contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """`play` seeds the global generators. This puts them back for the caller."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

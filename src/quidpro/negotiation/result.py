@@ -91,7 +91,7 @@ class Negotiation:
 
     @cached_property
     def trace(self) -> tuple[Move, ...]:
-        space, (*_, moves, _, times, _) = self.scenario.space, self.transcript
+        space, moves, times = self.scenario.space, self.transcript.moves, self.transcript.times
         distinct = np.unique(moves[moves >= 0])
         rows = self.transcript.offers(space, distinct)
         worth = map(tuple, evaluate_all(self.scenario.utilities, rows).tolist())

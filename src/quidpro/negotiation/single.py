@@ -13,6 +13,7 @@ from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import FAULT
 from quidpro.negotiation.result import Negotiation
 from quidpro.negotiation.rules import Rules
+from quidpro.negotiation.seeding import global_generators_kept, seed_global_generators
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, Fault, Watch
 from quidpro.scenarios.scenario import Scenario
@@ -44,10 +45,10 @@ def play_here(
     lineups, firsts, zero = np.arange(len(entrants))[None], np.array([first]), np.zeros(1, np.int64)
     fixture = Fixtures(zero, lineups, firsts, arena.seeds(seed, entrants, lineups, firsts, zero + repeat))
     watch = Watch(np.array([-1, -1, NOBODY]).data, rules)
-    if compiled and rules.seconds is None and all(entrant.built_in for entrant in entrants):
+    if all(entrant.built_in for entrant in entrants):
         transcript = play_fixture(arena, entrants, fixture, watch, compiled)
     else:
-        with python_loop.global_generators_kept(), watch.alarm():
+        with global_generators_kept(), watch.alarm():
             transcript = play_fixture(arena, entrants, fixture, watch, compiled)
     return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, rules, transcript)
 
@@ -64,6 +65,7 @@ def play_fixture(
     seated = [entrants[index] for index in fixture.lineups[0].tolist()]
     watch.beat[NEGOTIATION] = int(fixture.ids[0])
     if compiled and not known and watch.rules.seconds is None and all(entrant.compiled for entrant in seated):
+        seed_global_generators(seated, int(fixture.seeds[0]))
         outcomes = compiled_loop.play(arena, entrants, fixture, watch)
         if outcomes is not None and outcomes.endings[0] != FAULT:
             return compiled_loop.transcript(arena, outcomes)

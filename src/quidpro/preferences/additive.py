@@ -50,8 +50,6 @@ class AdditiveUtility(Utility):
         self._starts = read_only(np.cumsum([0, *map(len, curves)]), np.int64)
         self._codes = read_only([code for curve in curves for code, _ in curve])
         self._terms = read_only([w * s for w, curve in zip(self.weights, curves, strict=True) for _, s in curve])
-        if not math.isfinite(sum(map(abs, self._terms.tolist()))):
-            raise InputError("weights times scores are too large to add up")
 
     def evaluate(self, rows: Floats) -> Floats:
         return _add_terms(np.array(rows, order="C"), self._starts, self._codes, self._terms, self.cap)

@@ -6,9 +6,10 @@ Arrays hold a value as its *code*: the position of a discrete value, or the numb
 import math
 import numbers
 import reprlib
-import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -19,15 +20,16 @@ from quidpro.errors import InputError, suggest
 from quidpro.frozen import Frozen
 
 Value = Any
-_LARGEST = sys.float_info.max
+_LARGEST = 1e50
 _LARGEST_INTEGER = 2**52  # codes are doubles, and the difference of two must be exact as well
 
 
 def finite(number: object, what: str) -> float:
-    """`number` as a float, unless it is NaN, infinite or no number."""
-    if isinstance(number, bool) or not isinstance(number, numbers.Real) or not -_LARGEST <= number <= _LARGEST:  # type: ignore[operator]
-        raise InputError(f"{what} must be a finite number, not {reprlib.repr(number)}")
-    return float(number)
+    """`number` as a float, unless it is no number, NaN, or so large that sums and squares would overflow."""
+    with suppress(OverflowError):
+        if isinstance(number, numbers.Real) and abs(float(number)) <= _LARGEST:
+            return float(number)
+    raise InputError(f"{what} must be a finite number within ±1e50, not {reprlib.repr(number)}")
 
 
 def _spelling(value: object) -> str:
@@ -79,6 +81,8 @@ class _Interval(Frozen):
         self.low, self.high = low, high
 
     def encode(self, value: Value) -> float:
+        if isinstance(value, np.bool_ | Decimal):  # whatever equals a legal value must be legal, or caches would decide
+            value = float(value)
         if not self.low <= (code := finite(value, "its value")) <= self.high:
             raise InputError(f"{value!r} is outside {self.low} to {self.high}")
         return code

@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from quidpro.errors import InputError
 from quidpro.frozen import Floats, Frozen, read_only, remembered
 from quidpro.preferences.additive import AdditiveUtility
 from quidpro.preferences.pareto import neighbours, pareto_front, trace_back
@@ -31,9 +32,13 @@ class Ladder(Frozen, Sequence[Outcome]):
         found = None if self.space.listed else _spread(utility)
         values = utility.tabulate() if found is None else utility.evaluate(found)
         order = np.argsort(-values, kind="stable")
-        self.utilities: Floats = read_only(values[order])
+        self._utilities = read_only(values[order])
         self._order = read_only(order, np.int64)
         self._rows = None if found is None else read_only(found[order])
+
+    @property
+    def utilities(self) -> Floats:
+        return self._utilities.view()  # even a read-only array can be given another shape
 
     def rows(self, rungs: Any = slice(None)) -> Floats:
         return self.space.rows(self._order[rungs]) if self._rows is None else self._rows[rungs]
@@ -55,6 +60,8 @@ class Ladder(Frozen, Sequence[Outcome]):
 
     def count_above(self, threshold: float) -> int:
         """How many rungs are worth `threshold` or more."""
+        if threshold != threshold:
+            raise InputError("a threshold must be a number, not NaN")
         return bisect_right(self._shortfalls, -threshold)
 
     @cached_property
@@ -77,7 +84,7 @@ class Ladder(Frozen, Sequence[Outcome]):
         return self.outcome(rung)
 
     def __len__(self) -> int:
-        return len(self.utilities)
+        return len(self._utilities)
 
     def __repr__(self) -> str:
         return f"<Ladder of {len(self):,} outcomes from {self.utilities[0]:.4g} to {self.utilities[-1]:.4g}>"

@@ -11,11 +11,13 @@ from quidpro.frozen import Floats, Ints
 from quidpro.preferences.additive import AdditiveUtility
 from quidpro.preferences.annealing import anneal
 from quidpro.preferences.rectangles import RectangleUtility
+from quidpro.preferences.space import LISTING_LIMIT
 from quidpro.preferences.utility import Utility
 
 _TIE_BITS = 40  # utilities that agree to 12 digits are tied: 0.1 + 0.2 does not beat 0.3
 _WHOLE_ISSUE_LIMIT = 10_000  # integers of one issue that a merge tries one by one
 _MERGE_LIMIT = 4_000_000  # sums that one step of a merge may compare
+_FRONT_CODES_LIMIT = 8_000_000  # points times issues of an exact front, unless the space is listed
 _GRID_FRONT_LIMIT = 5_000  # points worth keeping once a front is approximate anyway
 _SEARCH_BUDGET = 300_000  # evaluations of each utility in a local search
 _SEARCH_LEAPS = 20
@@ -53,9 +55,9 @@ def evaluate_all(utilities: Sequence[Utility], rows: Floats) -> Floats:
 
 
 def snapped(values: Floats) -> Floats:
-    """Each column rounded to 12 digits of its largest entry, so that rounding errors break no ties."""
-    shift = _TIE_BITS - np.frexp(np.abs(values).max(axis=0))[1]
-    return np.ldexp(np.rint(np.ldexp(values, shift)), -shift)
+    """Each number rounded to 12 digits, so that rounding errors break no ties."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.rint(fractions * 2.0**_TIE_BITS), exponents - _TIE_BITS)
 
 
 def undominated(values: Floats) -> Ints:
@@ -87,6 +89,7 @@ def _merge(utilities: Sequence[AdditiveUtility]) -> tuple[Floats, float]:
     space = utilities[0].space
     sums = np.zeros((1, len(utilities)))
     steps, error_bound = [], 0.0
+    most = LISTING_LIMIT if space.listed else _FRONT_CODES_LIMIT // len(space.issues)
     for position, codes in enumerate(shared_landmarks(utilities)):
         issue = space.issues[position]
         if space.listed or issue.size <= _WHOLE_ISSUE_LIMIT:
@@ -98,16 +101,14 @@ def _merge(utilities: Sequence[AdditiveUtility]) -> tuple[Floats, float]:
             slopes = np.diff(terms, axis=0)
             trades = slopes[(slopes.max(axis=1) > 0) & (slopes.min(axis=1) < 0)]
             error_bound += float(np.abs(trades).max(initial=0)) / 2
-        room = max(_MERGE_LIMIT // len(options), 2)
-        if error_bound:
-            room = min(room, _GRID_FRONT_LIMIT)
+        room = min(max(_MERGE_LIMIT // len(options), 2), _GRID_FRONT_LIMIT if error_bound else most)
         parents, loss = (np.arange(len(sums)), 0.0) if space.listed else _thin(sums, room)
         error_bound += loss
         sums = (sums[parents, None] + terms[options]).reshape(-1, len(utilities))
         keep = undominated(sums)
         sums = sums[keep]
         steps.append((parents[keep // len(options)], codes[options[keep % len(options)]]))
-    chosen, loss = _thin(sums, _GRID_FRONT_LIMIT if error_bound else len(sums))
+    chosen, loss = _thin(sums, _GRID_FRONT_LIMIT if error_bound else most)
     return trace_back(steps, chosen), error_bound + loss
 
 

@@ -45,6 +45,8 @@ class Utility(Frozen):
         return remembered(self._evaluate_one)
 
     def _evaluate_one(self, outcome: object) -> float:
+        if outcome is None:
+            raise InputError("None has no utility; on a negotiation's opening move, `turn.offer` is None")
         return self.evaluate(np.array([self.space.encode(outcome)], float)).item()
 
     def __call__(self, outcome: Outcome | list[Any] | Mapping[str, Any]) -> float:
@@ -85,7 +87,9 @@ class CallableUtility(Utility):
     """Any Python function from an outcome to a number. It must give the same answer each time."""
 
     def __init__(self, space: OutcomeSpace, function: Callable[[Outcome], float]) -> None:
-        self.space, self.function = space, function
+        self.space = space
+        # In a closure, because a bound method would lead to its owner and so perhaps to other parties.
+        self._function: Callable[[Outcome], float] = lambda outcome: function(outcome)
 
     def evaluate(self, rows: Floats) -> Floats:
         outcomes = map(self.space.decode, rows.tolist())
@@ -93,7 +97,7 @@ class CallableUtility(Utility):
 
     def _apply(self, outcome: Outcome) -> float:
         try:
-            return finite(self.function(outcome), "its result")
+            return finite(self._function(outcome), "its result")
         except Exception as error:
             raise InputError(f"the utility function failed on {outcome}: {error}") from error
 

@@ -27,8 +27,10 @@ class ProgressBar:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         self.bar.live.stop()
+        if kind is KeyboardInterrupt and self.bar.tasks:
+            self.console.print(f"Stopped with {self.bar.tasks[0].completed:,.0f} recorded. Run it again to resume.")
 
     def start(self, programme: Programme, total: int, remaining: int) -> None:
         settings = programme.settings

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from quidpro.errors import listing
 from quidpro.negotiation.result import Negotiation
+from quidpro.preferences.issues import Discrete, Integer
 from quidpro.preferences.space import Outcome, describe_size
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.scenario import Scenario
@@ -28,20 +30,34 @@ def counted(count: int, noun: str) -> str:
 def number(value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:z.3f}" if abs(value) < 1e-12 or 0.001 <= abs(value) < 1e6 else f"{value:.2e}"
+    return f"{value:z.3f}" if abs(value) < 1e-12 or 0.0005 <= abs(value) < 1e6 else f"{value:.2e}"
 
 
 def outcome_text(outcome: Outcome | None) -> str:
     return ", ".join(f"{value:.6g}" if isinstance(value, float) else str(value) for value in outcome or ())
 
 
+def named_outcome(scenario: Scenario, outcome: Outcome) -> str:
+    return "; ".join(f"{name}: {outcome_text((v,))}" for name, v in zip(scenario.space.names, outcome, strict=True))
+
+
+def _outcome_heading(scenario: Scenario) -> str:
+    return f"Outcome ({listing(scenario.space.names, 6)})"
+
+
 def leaderboard_table(results: Tournament) -> Table:
+    ranks = [standing.rank for standing in results.leaderboard]
     header = ["Rank", "Agent", "Advantage", "95% interval", "Utility", "Welfare", "Deals", "Rounds"]
     rows = [
         [
-            *(f"{s.rank}{'=' if s.ties else ''}", s.agent, number(s.score), f"{s.low:z.3f} to {s.high:z.3f}"),
+            *(
+                f"{s.rank}{'=' if ranks.count(s.rank) > 1 else ''}",
+                s.agent,
+                f"{s.score:z.3f}",
+                f"{s.low:z.3f} to {s.high:z.3f}",
+            ),
             *(number(s.utility), number(s.welfare), f"{s.agreement_rate:.0%}", f"{s.rounds:,.1f}"),
-            *(number(s.front_distance), number(s.nash_distance), f"{s.faults:,}", ", ".join(s.ties)),
+            *(number(s.front_distance), number(s.nash_distance), f"{s.faults:,}", listing(s.ties, 2)),
         ]
         for s in results.leaderboard
     ]
@@ -69,6 +85,14 @@ def front_line(analysis: Analysis) -> str:
     return f"Pareto front: {points} ({analysis.status}). Opposition: {analysis.opposition:.3f}."
 
 
+def issues_table(scenario: Scenario) -> Table:
+    rows = []
+    for name, issue in zip(scenario.space.names, scenario.space.issues, strict=True):
+        numbers = f"{'whole' if isinstance(issue, Integer) else 'real'} numbers from {issue.low} to {issue.high}"
+        rows.append([name, listing(issue.values, 8) if isinstance(issue, Discrete) else numbers])
+    return Table(["Issue", "Values"], rows, "ll")
+
+
 def parties_table(analysis: Analysis) -> Table:
     rows = [
         [party.name, number(party.reservation), number(party.discount), number(best)]
@@ -79,13 +103,12 @@ def parties_table(analysis: Analysis) -> Table:
 
 def solutions_table(analysis: Analysis) -> Table:
     names = [party.name for party in analysis.scenario.parties]
+    none = f"{'no outcome' if analysis.exact else 'none of the outcomes tried'} meets every reservation value"
     rows = [
-        [name, *map(number, point.utilities), outcome_text(point.outcome)]
-        if point
-        else [name, *"–" * len(names), "no outcome meets every reservation value"]
+        [name, *map(number, point.utilities), outcome_text(point.outcome)] if point else [name, *"–" * len(names), none]
         for name, point in analysis.solutions.items()
     ]
-    return Table(["Solution", *names, "Outcome"], rows, f"l{'r' * len(names)}l")
+    return Table(["Solution", *names, _outcome_heading(analysis.scenario)], rows, f"l{'r' * len(names)}l")
 
 
 def payoffs_table(negotiation: Negotiation) -> Table:
@@ -112,5 +135,12 @@ def trace_table(negotiation: Negotiation, most: int | None = None) -> Table:
     ]
     if hidden:
         rows.insert(head, ["…", "", "", "", *[""] * len(parties), counted(hidden, "more move")])
-    header = ["Round", "Time", "Agent", "Move", *(party.name for party in parties), "Outcome"]
+    header = [
+        "Round",
+        "Time",
+        "Agent",
+        "Move",
+        *(party.name for party in parties),
+        _outcome_heading(negotiation.scenario),
+    ]
     return Table(header, rows, f"rrll{'r' * len(parties)}l")

@@ -110,8 +110,9 @@ def analyse(scenario: Scenario) -> Analysis:
 def solve(scenario: Scenario, found: Front) -> Analysis:
     """The analysis that follows from a known front."""
     rows, front, error_bound = found
-    gains = front - [party.reservation for party in scenario.parties]
-    rational = np.flatnonzero((gains >= -1e-12 * np.abs(front).max(axis=0)).all(axis=1))
+    reservations = np.array([party.reservation for party in scenario.parties])
+    gains = front - reservations
+    rational = np.flatnonzero((gains >= -1e-12 * np.abs(reservations)).all(axis=1))
     gains = gains[rational].clip(min=0)
 
     def best(among: Any, criteria: Floats) -> Point | None:

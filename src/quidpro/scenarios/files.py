@@ -40,7 +40,7 @@ def load_scenario(path: PathLike, profiles: Sequence[PathLike] | PathLike | None
         if len(inside) == 1 and inside[0].is_file():
             return load_scenario(inside[0], names)
         hint = f"; give one of {listing(entry.name for entry in inside)}" if inside else ""
-        raise InputError(f"{path}: the folder is not a scenario{hint}")
+        raise InputError(f"{path}: the folder is not one scenario{hint}")
     if path.suffix.lower() in _TABLE:
         return read_table(path, names)
     if path.suffix.lower() in _NATIVE:
@@ -106,9 +106,13 @@ def _candidates(folder: Path) -> list[Path]:
     return [
         entry
         for entry in entries(folder)
-        # What quidpro wrote there is no scenario, though an export is a CSV file.
-        if (not (entry / "report.html").exists() if entry.is_dir() else entry.suffix.lower() in _NATIVE + _TABLE)
+        if (not _holds_only_results(entry) if entry.is_dir() else entry.suffix.lower() in _NATIVE + _TABLE)
     ]
+
+
+def _holds_only_results(folder: Path) -> bool:
+    names = [entry.name for entry in entries(folder)]
+    return bool(names) and all(name.startswith(("report.html", "records.sqlite", "negotiations.")) for name in names)
 
 
 def _with_parties(scenario: Scenario, names: Sequence[str] | None, path: Path) -> Scenario:

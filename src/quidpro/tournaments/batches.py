@@ -111,14 +111,13 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
 
 
 def _records(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
-    endings, rounds, times = (np.array([transcript[field] for transcript in played.values()]) for field in range(3))
     deals = [t.last_offer(arena.space, len(arena.ladders)) for t in played.values() if t.ending == AGREEMENT]
     return Records(
         scenario,
         np.array(list(played)),
-        endings,
-        rounds,
-        times,
+        np.array([transcript.ending for transcript in played.values()]),
+        np.array([transcript.rounds for transcript in played.values()]),
+        np.array([transcript.time for transcript in played.values()]),
         np.array(deals).reshape(-1, len(arena.space.issues)),
         {id: transcript.fault for id, transcript in played.items() if transcript.fault},
         traces,

@@ -1,6 +1,7 @@
 """Enters a run's settings, agents, scenarios and schedule in the store, unless they clash with its records."""
 
 import json
+from collections import defaultdict
 from importlib.metadata import version
 from sqlite3 import Connection
 
@@ -29,7 +30,7 @@ def enrol(connection: Connection, programme: Programme) -> tuple[list[int], list
                 connection.execute(f"DELETE FROM {table}")
         _check_conditions(connection, settings)
         agents = [_enrol_agent(connection, entrant) for entrant in programme.entrants]
-        scenarios = [_enrol_scenario(connection, scenario) for scenario in programme.scenarios]
+        scenarios = _enrol_scenarios(connection, programme.scenarios)
         connection.execute("UPDATE pairings SET selected = 0")
         for id, scenario in zip(scenarios, programme.scenarios, strict=True):
             _schedule(connection, id, len(scenario.parties), agents, settings)
@@ -70,23 +71,41 @@ def _enrol_agent(connection: Connection, entrant: Entrant) -> int:
     return id
 
 
-def _enrol_scenario(connection: Connection, scenario: Scenario) -> int:
-    if found := connection.execute("SELECT id, digest FROM scenarios WHERE name = ?", [scenario.name]).fetchone():
-        if found[1] != scenario.digest:
+def _enrol_scenarios(connection: Connection, scenarios: list[Scenario]) -> list[int]:
+    """Records go with a scenario's content, so it keeps them under a new name."""
+    unclaimed: dict[str, dict[int, str]] = defaultdict(dict)
+    for id, name, digest in connection.execute("SELECT id, name, digest FROM scenarios"):
+        unclaimed[digest][id] = name
+    ids = [0] * len(scenarios)
+    for same_name in (True, False):
+        for index, scenario in enumerate(scenarios):
+            twins = unclaimed[scenario.digest]
+            if not ids[index]:
+                ids[index] = next((id for id, name in twins.items() if name == scenario.name or not same_name), 0)
+                twins.pop(ids[index], None)
+    left_behind = {name for twins in unclaimed.values() for name in twins.values()}
+    for index, scenario in enumerate(scenarios):
+        if not ids[index] and scenario.name in left_behind:
             raise InputError(
                 f"scenario {scenario.name!r} has changed since its records were made; rename it, or {_ELSEWHERE}"
             )
-        return found[0]
+        ids[index] = ids[index] or _add_scenario(connection, scenario)
+        parties = [{"name": p.name, "reservation": p.reservation, "discount": p.discount} for p in scenario.parties]
+        connection.execute(
+            "UPDATE scenarios SET name = ?, parties = ?, notes = ? WHERE id = ?",
+            [scenario.name, json.dumps(parties), json.dumps(scenario.notes), ids[index]],
+        )
+    return ids
+
+
+def _add_scenario(connection: Connection, scenario: Scenario) -> int:
     columns = [name for _, name, *_ in connection.execute("PRAGMA table_info(negotiations)")]
     for column in store.utility_columns(len(scenario.parties)):
         if column not in columns:
             connection.execute(f"ALTER TABLE negotiations ADD COLUMN {column} REAL")
-    parties = [{"name": p.name, "reservation": p.reservation, "discount": p.discount} for p in scenario.parties]
     document = scenario_data(scenario) if is_writable(scenario) else space_data(scenario.space)
-    return connection.execute(
-        "INSERT INTO scenarios (name, digest, parties, notes, document) VALUES (?, ?, ?, ?, ?) RETURNING id",
-        [scenario.name, scenario.digest, *map(json.dumps, (parties, scenario.notes, document))],
-    ).fetchall()[0][0]
+    query = "INSERT INTO scenarios (name, parties, notes, digest, document) VALUES ('', '', '', ?, ?)"
+    return connection.execute(query, [scenario.digest, json.dumps(document)]).lastrowid or 0
 
 
 def _schedule(connection: Connection, scenario: int, parties: int, agents: list[int], settings: Settings) -> None:

@@ -1,22 +1,26 @@
 """A hash of an agent's code, so that records made by different versions of it are never mixed.
 
-It covers the class, its parameters, and every function, class, constant and local module that they name.
+It covers the class, its parameters, and every function, class, value and local module that they name.
 Comments, layout and the other agents in the same file don't count. Data files that it opens aren't seen.
 """
 
+import ast
+import copyreg
 import dis
 import hashlib
-import importlib.util
+import random
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from quidpro.agents.sources import home_of
 from quidpro.negotiation.entrant import Entrant
 
 ENGINE = 1
@@ -24,95 +28,143 @@ ENGINE = 1
 
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 _UNSAID = {"__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "__annotations__", "__slotnames__"}
-_UNSAID |= {"_abc_impl", "__qualname__", "__annotate_func__", "__annotations_cache__"}
+_UNSAID |= {"_abc_impl", "__qualname__", "__annotate_func__", "__annotations_cache__", "__dataclass_fields__"}
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
 def fingerprint(entrant: Entrant) -> str:
-    hashed = hashlib.sha256()
-    for part in _Walk(entrant.kind.__module__).parts((entrant.agent, dict(entrant.parameters))):
-        hashed.update(part.encode(errors="replace") + b"\0")
-    return hashed.hexdigest()
+    return _Walk(entrant.kind.__module__).digest((entrant.agent, dict(entrant.parameters)))
+
+
+class _Source(NamedTuple):
+    """A local file, and the folder in which its plain imports look first."""
+
+    path: Path
+    home: Path | None
 
 
 class _Walk:
     """Libraries go by name, except the package that the agent itself comes from."""
 
-    def __init__(self, home: str) -> None:
-        self.home = home.partition(".")[0]
-        self.seen: dict[int, Any] = {}
+    def __init__(self, module: str) -> None:
+        self.package = module.partition(".")[0]
 
-    def is_own(self, module: str | None, file: str | None = None) -> bool:
+    def digest(self, root: object) -> str:
+        hashed, waiting = hashlib.sha256(), [root]
+        seen: dict[object, tuple[int, object]] = {}  # each object is kept, so that no other can take its id
+        while waiting:
+            value = waiting.pop()
+            if value is None or type(value) in (str, bytes, int, float, bool, complex, range):
+                text = ascii(value)
+            elif type(value) is tuple:
+                text = f"tuple of {len(value)}"
+                waiting += value
+            elif (key := value if isinstance(value, _Source) else id(value)) in seen:
+                text = f"again {seen[key][0]}"
+            else:
+                text, seen[key] = "object", (len(seen), value)
+                waiting.append(tuple(self.pieces(value)))
+            hashed.update(text.encode() + b"\0")
+        return hashed.hexdigest()
+
+    def is_own(self, module: str | None) -> bool:
         package = (module or "").partition(".")[0]
-        if package == "quidpro" or (package in sys.stdlib_module_names and package != self.home):
+        if package == "quidpro" or package in sys.stdlib_module_names:
             return False
-        file = file or getattr(sys.modules.get(module or ""), "__file__", None)
-        return package == self.home or not (file or "").startswith(_INSTALLED)
+        file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
+        return package == self.package or not file.startswith(_INSTALLED)
 
-    def parts(self, value: Any) -> Iterator[str]:
-        if value is None or isinstance(value, str | bytes | int | float | complex | range | np.generic):
-            yield repr(value)
-        elif isinstance(value, set | frozenset):
-            yield from sorted(" ".join(_Walk(self.home).parts(item)) for item in value)
-        elif isinstance(value, tuple):
-            yield f"tuple of {len(value)}"
-            for item in value:
-                yield from self.parts(item)
-        elif id(value) not in self.seen:
-            self.seen[id(value)] = value
-            for piece in self.pieces(value):
-                yield from self.parts(piece)
-
-    def pieces(self, value: Any) -> Iterator[Any]:
+    def pieces(self, value: Any) -> Iterable[Any]:
+        if isinstance(value, _Source):
+            return _source(value)
         if isinstance(value, ModuleType):
-            yield from self.module(value.__name__, getattr(value, "__file__", None))
-        elif isinstance(value, type | FunctionType) and not self.is_own(value.__module__):
-            yield from (value.__qualname__, getattr(value, "__wrapped__", None))
-        elif isinstance(value, type):
-            yield from (value.__bases__, *(item for item in vars(value).items() if item[0] not in _UNSAID))
-        elif isinstance(value, FunctionType):
-            yield from self.function(value)
-        elif isinstance(value, Mapping):
-            yield from value.items()
-        elif isinstance(value, list):
-            yield tuple(value)
-        elif isinstance(value, np.ndarray):
-            yield from (
-                value.shape,
-                value.tolist() if value.dtype == object else hashlib.sha256(value.tobytes()).digest(),
-            )
-        elif isinstance(value, partial):
-            yield from (value.func, value.args, value.keywords)
-        elif isinstance(value, property | cached_property | MethodType):
-            yield from (getattr(value, name, None) for name in ("fget", "fset", "func", "__func__", "__self__"))
-        else:  # static methods, caches and Numba's functions are all wrappers
-            yield from (type(value), getattr(value, "__wrapped__", None))
-            if self.is_own(type(value).__module__) or type(value).__module__.startswith("quidpro.agents"):
-                yield getattr(value, "__dict__", None)
+            return self.module(value)
+        if isinstance(value, type | FunctionType) and not self.is_own(value.__module__):
+            return value.__qualname__, getattr(value, "__wrapped__", None)
+        if isinstance(value, type):
+            return value.__bases__, *(item for item in vars(value).items() if item[0] not in _UNSAID)
+        if isinstance(value, FunctionType):
+            return _function(value)
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_exceptiontable, value.co_names, value.co_consts
+        if isinstance(value, BuiltinFunctionType):
+            return (value.__qualname__,)
+        if isinstance(value, set | frozenset):
+            return sorted(map(self.digest, value))
+        if isinstance(value, MappingProxyType):
+            return value.items()
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
+        if isinstance(value, property | cached_property | MethodType):
+            return [getattr(value, name, None) for name in ("fget", "fset", "func", "__func__", "__self__")]
+        if wrapped := getattr(value, "__wrapped__", None):  # static methods, caches and Numba's functions
+            return type(value), wrapped
+        return (type(value),) if isinstance(value, _GENERATORS) else _state(value)
 
-    def function(self, function: FunctionType) -> Iterator[Any]:
-        yield from (function.__defaults__, function.__kwdefaults__)
-        yield from (cell.cell_contents for cell in function.__closure__ or ())
-        codes = [function.__code__]
-        for code in codes:
-            for instruction in dis.get_instructions(code):
-                name, argument = instruction.opname, instruction.argval
-                if isinstance(argument, CodeType):
-                    codes.append(argument)
-                elif name not in ("NOP", "EXTENDED_ARG"):
-                    yield from (name, None if instruction.opcode in dis.hasjrel else argument)
-                if name == "LOAD_GLOBAL":
-                    yield function.__globals__.get(argument)
-                elif name == "IMPORT_NAME" and argument:
-                    spec = importlib.util.find_spec(argument.partition(".")[0]) if argument != "__main__" else None
-                    yield from self.module(argument, spec.origin if spec else None)
+    def module(self, module: ModuleType) -> Iterable[Any]:
+        """A local module counts whole, and a local package with all its files."""
+        if not self.is_own(module.__name__):
+            return (module.__name__,)
+        files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
+        files = files or [Path(getattr(module, "__file__", None) or "")]
+        return [_Source(file, home_of(module.__name__)) for file in files if file.suffix == ".py"]
 
-    def module(self, name: str, file: str | None) -> Iterator[Any]:
-        """A local module counts whole, with those that it uses; a local package, with all its files."""
-        if file and file.endswith(".py") and self.is_own(name, file):
-            path = Path(file)
-            for source in sorted(path.parent.rglob("*.py")) if path.name == "__init__.py" else [path]:
-                yield source.read_bytes()
-            members = list(vars(sys.modules[name]).values()) if name in sys.modules else []
-            yield from (member for member in members if isinstance(member, ModuleType | FunctionType | type))
-        else:
-            yield name
+
+def _state(value: Any) -> Iterable[Any]:
+    """What pickling would save. Of something that can't be pickled, such as a lock, only its type counts."""
+    try:
+        reduce = copyreg.dispatch_table.get(type(value))
+        parts = reduce(value) if reduce else value.__reduce_ex__(2)
+    except Exception:
+        return (type(value),)
+    return (parts,) if isinstance(parts, str) else [tuple(p) if isinstance(p, Iterator) else p for p in parts]
+
+
+def _function(function: FunctionType) -> Iterator[Any]:
+    yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # the cell is empty
+            yield cell.cell_contents
+    codes, here = [function.__code__], _Source(Path(function.__code__.co_filename), home_of(function.__module__ or ""))
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        for index, step in enumerate(steps):
+            if step.opname == "LOAD_GLOBAL":
+                yield function.__globals__.get(step.argval)
+            elif step.opname == "IMPORT_NAME":  # its level and its names were loaded just before
+                yield from _imported(here, step.argval, steps[index - 1].argval or (), steps[index - 2].argval)
+
+
+def _source(source: _Source) -> Iterator[Any]:
+    try:
+        tree = ast.parse(source.path.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return
+    yield ast.dump(tree)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (file for alias in node.names for file in _imported(source, alias.name, (), 0))
+        elif isinstance(node, ast.ImportFrom):
+            yield from _imported(source, node.module or "", [alias.name for alias in node.names], node.level)
+
+
+def _imported(importer: _Source, module: str, names: Iterable[str], level: int) -> list[_Source]:
+    """The local files that an import statement runs. They are found without running them."""
+    if level:
+        roots = list(importer.path.parents[level - 1 : level])
+    elif module.partition(".")[0] in ("quidpro", *sys.stdlib_module_names):
+        roots = []
+    else:
+        roots = [importer.home] if importer.home else []
+        roots += [Path(entry).resolve() for entry in sys.path if not entry.startswith(_INSTALLED)]
+    parts = [part for part in module.split(".") if part]
+    stems = [parts[:end] for end in range(1, len(parts) + 1)] + [[*parts, name] for name in names]
+    for root in roots:
+        places = [root.joinpath(*stem) for stem in stems]
+        files = [
+            file for place in places for file in (place.with_suffix(".py"), place / "__init__.py") if file.is_file()
+        ]
+        if files:
+            return [_Source(file, importer.home) for file in files]
+    return []

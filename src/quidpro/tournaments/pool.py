@@ -13,7 +13,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 
 from quidpro.errors import InputError, WorkerError
-from quidpro.negotiation.watch import Fault
+from quidpro.negotiation.watch import INTERVAL, Fault
 from quidpro.tournaments.batches import Batch, Job, Records
 from quidpro.tournaments.worker import Worker
 
@@ -42,7 +42,7 @@ class _Pool:
     def run(self) -> Iterator[Records]:
         self._deal()
         while busy := {slot: worker for slot, worker in self.workers.items() if worker.batch}:
-            wait([worker.pipe for worker in busy.values()], next(iter(busy.values())).watch.interval)
+            wait([worker.pipe for worker in busy.values()], INTERVAL)
             arrived = [records for slot in busy if (records := self._attend(slot))]
             self._deal()  # before the caller takes its time over the records
             yield from arrived
@@ -75,16 +75,16 @@ class _Pool:
             worker.batch = worker.batch._replace(games=rest) if len(rest.ids) else None
         elif not alive:
             self._bury(slot, None)
-        elif (overrun := worker.watch.look()) and not self._is_built_in(worker, overrun):
+        elif (overrun := worker.watch.look()) and self._can_blame(worker, overrun):
             self._bury(slot, overrun)
         return records
 
-    def _is_built_in(self, worker: Worker, fault: Fault) -> bool:
+    def _can_blame(self, worker: Worker, fault: Fault) -> bool:
+        """Not if the beat is left over from another batch, and never a built-in agent."""
         assert worker.batch is not None
         games = worker.batch.games
-        return all(
-            self.job.entrants[index].built_in for index in games.lineups[games.ids == worker.negotiation, fault.seat]
-        )
+        culprits = games.lineups[games.ids == worker.negotiation, fault.seat]
+        return len(culprits) == 1 and not self.job.entrants[culprits[0]].built_in
 
     def _bury(self, slot: int, overrun: Fault | None) -> None:
         """Hand the worker's batch to another, which will stop short of the fatal move."""
@@ -98,7 +98,9 @@ class _Pool:
         self.deaths[id] += 1
         # A kill may have come from outside, so it counts against an agent only if it strikes there again.
         doubtful = not overrun and worker.process.exitcode in _OUTSIDE_KILLS and self.deaths[id] == 1
-        if fault and not doubtful and not self._is_built_in(worker, fault):
+        if fault and not doubtful and self._can_blame(worker, fault):
+            if id in batch.known and fault.round >= batch.known[id].round:
+                fault = fault._replace(round=-1)  # stopping short didn't help, so it won't even be made
             batch = batch._replace(known={**batch.known, id: fault._replace(traceback=worker.last_words())})
         elif self.deaths[id] > _RETRIES:
             raise WorkerError(

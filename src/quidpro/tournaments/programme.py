@@ -27,7 +27,7 @@ def gather_entrants(agents: Iterable[AgentLike | AgentEntry], folder: Path) -> l
         raise InputError("nothing to play: no agents were given")
     if repeated := [name for name, count in Counter(e.name for e in entrants).items() if count > 1]:
         raise InputError(
-            f"two agents are named {repeated[0]!r}; rename one, or turn on self-play to have it meet itself"
+            f"two agents are named {repeated[0]!r}; give one a `name`, or use self-play to have it meet itself"
         )
     return entrants
 
@@ -44,13 +44,15 @@ class Programme:
     _names: set[str] = field(default_factory=set)
 
     def gather(self, sources: Iterable[ScenarioLike], folder: Path) -> None:
+        if len(self.entrants) == 1 and not self.settings.self_play:
+            raise InputError("nothing to play: one agent has no opponent; add another, or turn on self-play")
         for source in sources:
             if isinstance(source, Scenario):
                 self._add(source, source)
             else:
                 self._read(source if isinstance(source, ScenarioEntry) else ScenarioEntry(path=Path(source)), folder)
         if not self.scenarios:
-            causes = listing(dict.fromkeys(self.refused.values()), 3)
+            causes = listing(self.refused.values(), 1)
             raise InputError(f"nothing to play: {causes or 'no scenarios were given'}")
 
     def _read(self, entry: ScenarioEntry, folder: Path) -> None:
@@ -84,8 +86,7 @@ class Programme:
         parties, agents = len(scenario.parties), len(self.entrants)
         if not count_pairings(agents, parties, self.settings.self_play):
             raise InputError(
-                f"nothing to play on {scenario.name}: its {parties} parties need {parties} different agents, "
-                f"and there {'is' if agents == 1 else 'are'} {agents}; add agents, or turn on self-play"
+                f"{scenario.name} has {parties} parties for only {agents} agents; add some, or turn on self-play"
             )
         name = (
             f"{path.resolve().parent.name}/{scenario.name}" if path and scenario.name in self._names else scenario.name

@@ -35,9 +35,8 @@ def replay(connection: Connection, id: int) -> Negotiation:
     agents = [
         connection.execute("SELECT name, built_in FROM agents WHERE id = ?", [a]).fetchone() for a in json.loads(seats)
     ]
-    front = stored.front()
     if trace := connection.execute("SELECT moves, rows, worth, times FROM traces WHERE id = ?", [id]).fetchone():
-        moves, rows, worth, times = Trace(*trace).arrays(front.rows.shape[1], len(agents))
+        moves, rows, worth, times = Trace(*trace).arrays(len(stored.space().issues), len(agents))
         fault = connection.execute(
             "SELECT seat, round, kind, message, traceback FROM faults WHERE id = ?", [id]
         ).fetchone()
@@ -52,7 +51,8 @@ def replay(connection: Connection, id: int) -> Negotiation:
         again = play_here(scenario, entrants, settings, settings.seed, first, repeat=repeat)
         transcript = again.transcript
         deal = None if again.deal is None else again.deal.astype("<f8").tobytes()
-        if (*transcript[:3], deal) != record:
+        if (transcript.ending, transcript.rounds, transcript.time, deal) != record:
             made_by = store.fact(connection, "version")
             raise InputError(f"negotiation {id} plays differently now; replay it with quidpro {made_by}, which made it")
-    return Negotiation(scenario, tuple(name for name, _ in agents), first, settings, transcript, solve(scenario, front))
+    analysis = solve(scenario, front) if (front := stored.known_front()) else None
+    return Negotiation(scenario, tuple(name for name, _ in agents), first, settings, transcript, analysis)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from quidpro.documents import validate
-from quidpro.errors import located
+from quidpro.errors import listing, located
 from quidpro.negotiation.referee import AGREEMENT
 from quidpro.negotiation.result import Negotiation
 from quidpro.scenarios.files import PathLike
@@ -63,6 +63,10 @@ class Tournament:
             remarks.append(
                 f"{self.set_aside:,} earlier records of other agents, scenarios or repeats are kept, but left out here."
             )
+        if faults := sum(fault.total for fault in self.faults):
+            remarks.append(f"{faults:,} of the {self.negotiations:,} negotiations ended in a fault.")
+        if hopeless := [scenario.name for scenario in self.scenarios if not scenario.deal_possible]:
+            remarks.append(f"No outcome was found that meets every reservation value in {listing(hopeless, 3)}.")
         if len(self.scenarios) == 1:
             remarks.append("Intervals resample scenarios, so with one scenario they have no width and prove nothing.")
         if approximate := sum(not scenario.exact_front for scenario in self.scenarios):

@@ -9,20 +9,14 @@ from typing import Protocol
 import numpy as np
 
 from quidpro.errors import located
-from quidpro.negotiation.entrant import Entrant
-from quidpro.negotiation.result import Negotiation
-from quidpro.negotiation.single import check_seats
-from quidpro.negotiation.transcript import Transcript
 from quidpro.scenarios.analysis import Analysis, analyse
-from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments import store
 from quidpro.tournaments.batches import Batch, Job
 from quidpro.tournaments.enrolment import enrol, unplayed
 from quidpro.tournaments.pool import play_all
 from quidpro.tournaments.programme import Programme
-from quidpro.tournaments.schedule import Runs, count_pairings
+from quidpro.tournaments.schedule import count_pairings
 from quidpro.tournaments.scoring import store_front, store_records
-from quidpro.tournaments.settings import Settings
 
 _COMPILED_BATCH, _COMPILED_ROUNDS, _PYTHON_BATCH = 8192, 8_000_000, 512
 
@@ -90,15 +84,3 @@ class _Run:
         """Batches shrink towards the end, so that the workers finish together."""
         while True:
             yield min(max(self.undealt // (4 * self.job.settings.worker_count), least), most)
-
-
-def play_isolated(scenario: Scenario, entrants: list[Entrant], settings: Settings, first: int) -> Negotiation:
-    """One negotiation in a worker, where an agent can end the process or hang beyond any signal's reach."""
-    check_seats(scenario, entrants, first)
-    zero = np.zeros(1, np.int64)
-    games = Runs(zero, zero, zero + 1, zero + first, np.arange(len(entrants))[None])
-    (records,) = play_all(Job([scenario], entrants, settings, keep_all_traces=True), [Batch(0, games)], 1)
-    moves, rows, _, times = records.traces[0].arrays(len(scenario.space.issues), len(entrants))
-    ending = (records.endings.item(), records.rounds.item(), records.times.item())
-    transcript = Transcript(*ending, moves, rows, times, records.faults.get(0))
-    return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, settings, transcript)

@@ -43,7 +43,8 @@ class Runs(NamedTuple):
         """Single negotiations, in groups of the given sizes, without ever listing them all."""
         ends, start = np.cumsum(self.counts), 0
         while len(ends) and start < ends[-1]:
-            positions = np.arange(start, start := min(start + next(sizes), ends[-1]))
+            positions = np.arange(start, min(start + next(sizes), ends[-1]))
+            start += len(positions)
             run = np.searchsorted(ends, positions, side="right")
             offsets = positions - ends[run] + self.counts[run]
             part = self.where(run)

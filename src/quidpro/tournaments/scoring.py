@@ -9,19 +9,18 @@ from quidpro.frozen import Floats
 from quidpro.negotiation.referee import AGREEMENT, discounted
 from quidpro.preferences.pareto import evaluate_all
 from quidpro.scenarios.analysis import Analysis
+from quidpro.scenarios.formats.native import is_writable
 from quidpro.tournaments.batches import Records
 from quidpro.tournaments.store import utility_columns
 
 
 def store_front(connection: Connection, scenario: int, analysis: Analysis) -> None:
+    """The front's outcomes are stored only where a replay couldn't find them again."""
+    rows = None if is_writable(analysis.scenario) else analysis.rows.astype("<f8").tobytes()
     with connection:
         connection.execute(
             "UPDATE scenarios SET error_bound = ?, front_utilities = ?, front_rows = ? WHERE id = ?",
-            [
-                analysis.error_bound,
-                *(a.astype("<f8").tobytes() for a in (analysis.pareto_front, analysis.rows)),
-                scenario,
-            ],
+            [analysis.error_bound, analysis.pareto_front.astype("<f8").tobytes(), rows, scenario],
         )
 
 

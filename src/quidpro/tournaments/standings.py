@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quidpro.errors import listing
 from quidpro.frozen import Floats
 from quidpro.negotiation.referee import AGREEMENT
 from quidpro.tournaments import store
@@ -23,7 +24,7 @@ class Standing:
 
     agent: str
     rank: int
-    """One more than the number of agents that are clearly better."""
+    """Its place, or that of the first agent in the unbroken run above it that it is tied with."""
     score: float
     """Mean advantage."""
     low: float
@@ -50,6 +51,7 @@ class ScenarioSummary(NamedTuple):
     welfare: float
     winner: str
     exact_front: bool
+    deal_possible: bool
     notes: tuple[str, ...]
 
 
@@ -135,8 +137,9 @@ def _tally(connection: Connection, scenario: StoredScenario, column_of: Floats, 
         int(total),
         float(shared[:, 0].sum() / total),
         float(welfare.sum() / total),
-        ", ".join(names[index] for index in best),
+        listing((names[index] for index in best), 2),
         scenario.error_bound == 0,
+        not np.isnan(shared[:, 3]).all(),
         tuple(scenario.notes),
     )
     return _Tally(means, _mean(pairs[..., 1], pairs[..., 0]), played, summary)
@@ -163,8 +166,10 @@ def _rank(
     low, high = np.quantile(draws, [0.025, 0.975], axis=0)
     beats = np.array([np.quantile(draws[:, [a]] - draws, 0.025, axis=0) > 1e-12 for a in range(len(present))])
     order = np.argsort(-overall[:, 0].round(12), kind="stable").tolist()
-    leaderboard = []
-    for a in order:
+    leaderboard: list[Standing] = []
+    rank = 1
+    for place, a in enumerate(order, 1):
+        rank = place if beats[order[rank - 1], a] else rank
         name = names[present[a]]
         measures = {
             key: None if np.isnan(value) else value for key, value in zip(_MEASURES, overall[a].tolist(), strict=True)
@@ -172,7 +177,7 @@ def _rank(
         leaderboard.append(
             Standing(
                 agent=name,
-                rank=1 + int(beats[:, a].sum()),
+                rank=rank,
                 low=float(min(low[a], overall[a, 0])),
                 high=float(max(high[a], overall[a, 0])),
                 ties=tuple(names[present[b]] for b in order if b != a and not beats[a, b] and not beats[b, a]),

@@ -21,7 +21,7 @@ BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE agents (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL, built_in TEXT);
 CREATE TABLE scenarios (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, digest TEXT NOT NULL, parties TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, digest TEXT NOT NULL, parties TEXT NOT NULL,
     notes TEXT NOT NULL, error_bound REAL, front_utilities BLOB, front_rows BLOB, document TEXT NOT NULL);
 CREATE TABLE pairings (
     first_id INTEGER PRIMARY KEY, scenario INTEGER NOT NULL, seats TEXT NOT NULL, first_mover INTEGER NOT NULL,

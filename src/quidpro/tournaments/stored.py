@@ -38,14 +38,19 @@ class StoredScenario:
     def _read(self, columns: str) -> Any:
         return self.connection.execute(f"SELECT {columns} FROM scenarios WHERE id = ?", [self.id]).fetchone()
 
-    def front(self) -> Front:
-        utilities, rows = (np.frombuffer(blob, "<f8") for blob in self._read("front_utilities, front_rows"))
-        utilities = utilities.reshape(-1, len(self.parties))
-        return Front(rows.reshape(len(utilities), -1), utilities, self.error_bound)
+    def _front_utilities(self) -> Floats:
+        return np.frombuffer(self._read("front_utilities")[0], "<f8").reshape(-1, len(self.parties))
+
+    def known_front(self) -> Front | None:
+        """Only a scenario with a Python function has its whole front stored."""
+        if (rows := self._read("front_rows")[0]) is None:
+            return None
+        utilities = self._front_utilities()
+        return Front(np.frombuffer(rows, "<f8").reshape(len(utilities), -1), utilities, self.error_bound)
 
     @cached_property
     def _room(self) -> Floats:
-        room = self.front().utilities.max(axis=0) - self.reservations
+        room = self._front_utilities().max(axis=0) - self.reservations
         return np.where(room > 0, room, 1)
 
     def advantages(self, utilities: Floats) -> Floats:
@@ -60,7 +65,9 @@ class StoredScenario:
         """A Python function can't be stored. Its stand-in knows only the `worth` of these `rows`."""
         document = json.loads(self._read("document")[0])
         if "parties" in document:
-            return Scenario(validate(document, ScenarioDocument).scenario("").parties, self.name, self.notes)
+            stored = validate(document, ScenarioDocument).scenario("").utilities
+            parties = [Party(utility=utility, **party) for utility, party in zip(stored, self.parties, strict=True)]
+            return Scenario(parties, self.name, self.notes)
         assert rows is not None and worth is not None
         space = self.space()
         outcomes = [space.decode(row) for row in rows.tolist()]

@@ -1,5 +1,6 @@
 """One worker process, from the inside and from the outside."""
 
+import ctypes
 import faulthandler
 import multiprocessing
 import os
@@ -14,6 +15,7 @@ from typing import Any
 
 import cloudpickle
 
+from quidpro.agents.sources import adopt_folders, known_folders
 from quidpro.errors import InputError, WorkerError
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.compiled_agent import compile_strategy
@@ -24,6 +26,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 """A fork starts at once, with every kernel loaded. Other systems have no safe one."""
 _GRACE = 2.0  # seconds for a worker to stop a slow agent by itself, before it is killed
 _BEAT_SLOTS = 32  # far more than are used, so that two workers' beats share no cache line
+_SET_PARENT_DEATH_SIGNAL = 1
 _DUMP = getattr(signal, "SIGUSR1", None)
 
 
@@ -75,17 +78,20 @@ class _Parcel:
     def __init__(self, job: Job) -> None:
         self.job = job
 
-    def __getstate__(self) -> bytes:
-        return cloudpickle.dumps(self.job)
+    def __getstate__(self) -> tuple[dict[str, Path], bytes]:
+        return known_folders(), cloudpickle.dumps(self.job)
 
-    def __setstate__(self, state: bytes) -> None:
-        self.job = cloudpickle.loads(state)
+    def __setstate__(self, state: tuple[dict[str, Path], bytes]) -> None:
+        adopt_folders(state[0])
+        self.job = cloudpickle.loads(state[1])
 
 
 def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None:
     job = parcel.job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    if sys.platform == "linux":  # that thread can't run while an agent hangs in C code
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     os.dup2(2, 1)  # what agents print must not end up in the command's JSON
     sys.stdout = sys.stderr
     last_words = stacks.open("w")
@@ -114,8 +120,6 @@ def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None
 
 
 def _end_with_parent() -> None:
-    if hasattr(signal, "pthread_sigmask"):  # signals are for the thread that runs the agents
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

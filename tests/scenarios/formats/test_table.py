@@ -14,6 +14,7 @@ CLEAN = "item,days,buyer,seller\ntent,2,0.25,1\ntent,3,0.5,0.75\nhut,2,1,0.125\n
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("reservation", "BATNA"),
         CLEAN.replace("reservation,", ",reservation"),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -32,11 +33,11 @@ def test_tables_as_people_save_them(write, text):
 
 
 def test_three_parties_and_a_choice_among_them(write):
-    path = write("s.csv", "outcome,a,b,c\nx,1,0,0.5\ny,0,1,0.5\n")
+    path = write("s.csv", "outcome,a,b,c\nx,1,0,0.5\ny,0.25,1,0.5\n")
     assert len(load_scenario(path).parties) == 3
     chosen = load_scenario(path, ["c", "a"])
     assert chosen.space.names == ("outcome",)
-    assert all_utilities(chosen).tolist() == [[0.5, 1], [0.5, 0]]
+    assert all_utilities(chosen).tolist() == [[0.5, 1], [0.5, 0.25]]
 
 
 def test_naming_the_columns_settles_an_ambiguous_table(write):
@@ -58,6 +59,11 @@ def test_naming_the_columns_settles_an_ambiguous_table(write):
         (CLEAN.partition("\n")[2], "must name the columns"),
         (CLEAN.partition("\n")[0], "no outcomes"),
         (CLEAN + "Total,,1.75,1.875\n", "looks like a total"),
+        ("price,warranty,a,b\n10,0,0.1,0.9\n20,1,0.8,0.2\n", "can't tell"),
+        ("item,warranty,a,b\nx,0,0.1,0.9\ny,1,0.8,0.2\n", "can't tell"),
+        ("deal,a,b,c\nx,1.2,0.1,0.9\ny,0.5,0.8,0.2\n", "can't tell"),
+        ("A,1,0\nB,0,1\n", "must name the columns"),
+        ("deal,a,b\nx,$100,$20\n", "'b' has '.20' on line 2"),
         (CLEAN.encode("utf-16"), "save the file as UTF-8"),
     ],
 )

@@ -134,7 +134,7 @@ def _scores(issue: Issue, element: Element) -> Scores:
         raise InputError(f"has type {_kind(element)!r} and no <evaluator>")
     shape = evaluator.get("ftype", "linear").lower()
     if isinstance(issue, Integer) and shape in ("linear", "constant"):
-        slope = number(evaluator, "slope") if shape == "linear" else 0.0
+        slope = number(evaluator, "slope") if shape == "linear" or "slope" in evaluator.attrib else 0.0
         return _clipped_line(issue, slope, _bounds(element)[0], number(evaluator, "offset"))
     if isinstance(issue, Real) and shape == "linear":
         return _clipped_line(issue, number(evaluator, "parameter1"), 0, number(evaluator, "parameter0"))

@@ -18,8 +18,9 @@ from quidpro.scenarios.scenario import Party, Scenario
 _MARK = re.compile(r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_TERMS = {"reservation": "reservation", "reservation value": "reservation", "discount": "discount"}
-_TERMS["discount factor"] = "discount"
+_TERMS = dict.fromkeys(("discount", "discount factor"), "discount") | dict.fromkeys(
+    ("reservation", "reservation value", "reserved value", "batna", "disagreement", "no deal"), "reservation"
+)
 _SUMMARIES = {"total", "totals", "sum", "grand total"}
 
 Line = tuple[int, list[str]]
@@ -71,7 +72,7 @@ def _split(text: str) -> tuple[list[str], list[Line]]:
             raise InputError(f"line {line} has {len(cells)} cells, but the header has {len(header)}")
         cells += [""] * (len(header) - len(cells))
     used = [i for i, name in enumerate(header) if name or any(cells[i] for _, cells in lines)]
-    if any(_NUMBER.fullmatch(header[i]) and not header[i].isdigit() for i in used):
+    if any(_NUMBER.fullmatch(header[i]) for i in used):
         raise InputError(f"the first row must name the columns, but it is {listing(header)}")
     names = [header[i] or ("outcome" if i == used[0] else f"column {i + 1}") for i in used]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -139,18 +140,22 @@ def _last_columns(columns: Columns) -> list[str]:
             break
         numeric.insert(0, name)
     if len(numeric) < 2:
-        raise InputError(f"the last columns must hold utilities for two or more parties; found {listing(columns)}")
+        name = list(columns)[-1 - len(numeric)]
+        line, cell = next((line, cell) for line, cell in columns[name] if not _NUMBER.fullmatch(cell))
+        raise InputError(f"the last two columns must hold utilities, but {name!r} has {cell!r} on line {line}")
     if len(numeric) == 2:
         return numeric
-    unit: list[str] = []
-    for name in reversed(numeric):
+    numbers = {}
+    for name in numeric:
         with located(f"column {name!r}"):
-            if not all(0 <= number <= 1 for number in _numbers(columns[name])):
-                break
-        unit.insert(0, name)
-    labels = list(zip(*([cell for _, cell in cells] for n, cells in columns.items() if n not in unit), strict=True))
-    if len(unit) == 2 or (len(unit) > 2 and labels and len(set(labels)) == len(labels)):
-        return unit
+            numbers[name] = _numbers(columns[name])
+    whole = [all(number.is_integer() for number in numbers[name]) for name in numeric]
+    unit = [all(0 <= number <= 1 for number in numbers[name]) for name in numeric]
+    if all(unit[-2:]) and all(whole[:-2]) and not unit[-3]:
+        return numeric[-2:]
+    labels = list(zip(*([cell for _, cell in columns[name]] for name in columns if name not in numeric), strict=True))
+    if all(unit) and labels and len(set(labels)) == len(labels) and (all(whole) or not whole[0]):
+        return numeric
     raise InputError(
         f"can't tell which of {listing(numeric)} are utilities; "
         f"head them like `utility {numeric[-1]}`, or name them as profiles"
