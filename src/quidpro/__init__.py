@@ -7,24 +7,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
-    "api": "check_agent negotiate tournament",
     "agents.conformance": "AgentCheck",
     "agents.names": "entrant",
+    "api.deciding": "decide",
+    "api.negotiating": "check_agent negotiate tournament",
+    "api.planning": "load_problem plan",
     "errors": "InputError",
     "negotiation.agent": "Action Agent Turn",
     "negotiation.compiled_agent": "CompiledAgent Seat",
     "negotiation.referee": "ACCEPT WALK_AWAY",
     "negotiation.result": "Move Negotiation",
+    "pipeline.decision": "Deal Decision",
+    "planning.coverage": "CoverageSet",
+    "planning.effort": "TooLargeError",
+    "planning.external": "linear_support",
+    "planning.graphs.graph": "CoordinationGraph",
+    "planning.linear_support": "Solution",
+    "planning.mdps.mdp": "MDP",
+    "planning.mdps.policy": "Policy",
+    "planning.options": "Options",
+    "planning.problem": "Mixture Problem",
     "preferences.additive": "AdditiveUtility",
+    "preferences.distribution": "Distribution",
     "preferences.issues": "Discrete Integer Real",
+    "preferences.objectives": "Objectives",
     "preferences.rectangles": "Rectangle RectangleUtility",
     "preferences.space": "Outcome OutcomeSpace",
     "preferences.utility": "CallableUtility TableUtility Utility",
+    "preferences.value_utilities": (
+        "ChebyshevUtility FormulaUtility FunctionUtility LinearUtility ProductUtility ThresholdUtility ValueUtility"
+    ),
+    "preferences.welfare": "Welfare",
     "reports.pages": "write_report",
     "scenarios.analysis": "Analysis analyse",
     "scenarios.files": "load_scenario save_scenario",
     "scenarios.generators": "Recipe generate_scenario",
     "scenarios.scenario": "Party Scenario",
+    "scenarios.shared_problem": "SharedProblem",
     "tournaments.results": "Tournament load_tournament",
     "tournaments.settings": "Settings",
 }
@@ -34,9 +53,12 @@ __all__ = sorted(_HOME_OF)
 if TYPE_CHECKING:
     from quidpro.agents.conformance import AgentCheck as AgentCheck
     from quidpro.agents.names import entrant as entrant
-    from quidpro.api import check_agent as check_agent
-    from quidpro.api import negotiate as negotiate
-    from quidpro.api import tournament as tournament
+    from quidpro.api.deciding import decide as decide
+    from quidpro.api.negotiating import check_agent as check_agent
+    from quidpro.api.negotiating import negotiate as negotiate
+    from quidpro.api.negotiating import tournament as tournament
+    from quidpro.api.planning import load_problem as load_problem
+    from quidpro.api.planning import plan as plan
     from quidpro.errors import InputError as InputError
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
@@ -47,10 +69,24 @@ if TYPE_CHECKING:
     from quidpro.negotiation.referee import WALK_AWAY as WALK_AWAY
     from quidpro.negotiation.result import Move as Move
     from quidpro.negotiation.result import Negotiation as Negotiation
+    from quidpro.pipeline.decision import Deal as Deal
+    from quidpro.pipeline.decision import Decision as Decision
+    from quidpro.planning.coverage import CoverageSet as CoverageSet
+    from quidpro.planning.effort import TooLargeError as TooLargeError
+    from quidpro.planning.external import linear_support as linear_support
+    from quidpro.planning.graphs.graph import CoordinationGraph as CoordinationGraph
+    from quidpro.planning.linear_support import Solution as Solution
+    from quidpro.planning.mdps.mdp import MDP as MDP
+    from quidpro.planning.mdps.policy import Policy as Policy
+    from quidpro.planning.options import Options as Options
+    from quidpro.planning.problem import Mixture as Mixture
+    from quidpro.planning.problem import Problem as Problem
     from quidpro.preferences.additive import AdditiveUtility as AdditiveUtility
+    from quidpro.preferences.distribution import Distribution as Distribution
     from quidpro.preferences.issues import Discrete as Discrete
     from quidpro.preferences.issues import Integer as Integer
     from quidpro.preferences.issues import Real as Real
+    from quidpro.preferences.objectives import Objectives as Objectives
     from quidpro.preferences.rectangles import Rectangle as Rectangle
     from quidpro.preferences.rectangles import RectangleUtility as RectangleUtility
     from quidpro.preferences.space import Outcome as Outcome
@@ -58,6 +94,14 @@ if TYPE_CHECKING:
     from quidpro.preferences.utility import CallableUtility as CallableUtility
     from quidpro.preferences.utility import TableUtility as TableUtility
     from quidpro.preferences.utility import Utility as Utility
+    from quidpro.preferences.value_utilities import ChebyshevUtility as ChebyshevUtility
+    from quidpro.preferences.value_utilities import FormulaUtility as FormulaUtility
+    from quidpro.preferences.value_utilities import FunctionUtility as FunctionUtility
+    from quidpro.preferences.value_utilities import LinearUtility as LinearUtility
+    from quidpro.preferences.value_utilities import ProductUtility as ProductUtility
+    from quidpro.preferences.value_utilities import ThresholdUtility as ThresholdUtility
+    from quidpro.preferences.value_utilities import ValueUtility as ValueUtility
+    from quidpro.preferences.welfare import Welfare as Welfare
     from quidpro.reports.pages import write_report as write_report
     from quidpro.scenarios.analysis import Analysis as Analysis
     from quidpro.scenarios.analysis import analyse as analyse
@@ -67,6 +111,7 @@ if TYPE_CHECKING:
     from quidpro.scenarios.generators import generate_scenario as generate_scenario
     from quidpro.scenarios.scenario import Party as Party
     from quidpro.scenarios.scenario import Scenario as Scenario
+    from quidpro.scenarios.shared_problem import SharedProblem as SharedProblem
     from quidpro.tournaments.results import Tournament as Tournament
     from quidpro.tournaments.results import load_tournament as load_tournament
     from quidpro.tournaments.settings import Settings as Settings

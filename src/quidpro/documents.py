@@ -25,6 +25,10 @@ def _not_true_or_false(value: object) -> object:
 Number = Annotated[float, pydantic.BeforeValidator(_not_true_or_false), pydantic.Field(allow_inf_nan=False)]
 
 
+def plain_key(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
 class Document(pydantic.BaseModel):
     """A mapping that a person types. Its keys may be in any letter case, and an unknown key is an error."""
 
@@ -37,7 +41,7 @@ class Document(pydantic.BaseModel):
             return given
         entries = {}
         for key, value in given.items():
-            if (name := re.sub(r"[- ]", "_", str(key).strip().lower())) not in cls.model_fields:
+            if (name := plain_key(key)) not in cls.model_fields:
                 raise _UnknownKeyError(key, f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
             if name in entries:
                 raise ValueError(f"{name!r} is given twice")
@@ -102,11 +106,21 @@ def read_text(path: Path, errors: str = "strict") -> str:
 def read_data(path: Path) -> Any:
     """The plain lists and mappings of a JSON or YAML file."""
     text = read_text(path)
+    if (data := _parsed(text, path.suffix.lower() == ".json")) is None:
+        raise InputError("the file is empty but for comments")
+    return data
+
+
+def parse_yaml(text: str) -> Any:
+    return _parsed(text, as_json=False)
+
+
+def _parsed(text: str, as_json: bool) -> Any:
     try:
-        if path.suffix.lower() == ".json":
+        if as_json:
             return json.loads(text, object_pairs_hook=_without_repeats)
         _check_size(text)
-        data = yaml.load(text, _Loader)
+        return yaml.load(text, _Loader)
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
@@ -120,9 +134,6 @@ def read_data(path: Path) -> Any:
         raise InputError(f"can't be parsed: {str(error).splitlines()[0]}") from None
     except RecursionError:
         raise InputError("nested too deeply") from None
-    if data is None:
-        raise InputError("the file is empty but for comments")
-    return data
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -158,14 +169,17 @@ def read_document(path: Path, model: type[Model]) -> Model:
         return validate(read_data(path), model, path)
 
 
-def validate(data: object, model: type[Model], path: Path | None = None) -> Model:
-    """`data` as a `model`, or an error about its first fault, with that fault's line if `path` is YAML."""
+def validate(data: object, model: type[Model], path: Path | None = None, within: Sequence[str] = ()) -> Model:
+    """`data` as a `model`, or an error about its first fault, with that fault's line if `path` is YAML.
+
+    `within` are the keys under which `data` stands in that file.
+    """
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
         # Of the branches of a union, the one that got furthest is the one that the writer meant.
         error = max(failure.errors(), key=lambda e: (len(_steps(data, e["loc"])), not e["type"].endswith("_type")))
-    steps, cause = _steps(data, error["loc"]), error.get("ctx", {}).get("error")
+    steps, cause = [*within, *_steps(data, error["loc"])], error.get("ctx", {}).get("error")
     if error["type"] == "missing":
         message = f"{error['loc'][-1]!r} is missing"
     elif cause is not None:
@@ -196,7 +210,7 @@ def _steps(data: Any, location: Sequence[int | str]) -> list[Any]:
     steps: list[Any] = []
     for part in location:
         if isinstance(data, dict):
-            keys = [key for key in data if key == part] or [k for k in data if str(k).lower() == str(part)]
+            keys = [key for key in data if key == part] or [k for k in data if plain_key(k) == str(part)]
         else:
             keys = [_Index(part)] if isinstance(data, list) and isinstance(part, int) and part < len(data) else []
         if keys:
@@ -209,9 +223,9 @@ def _line(path: Path, steps: Sequence[Any]) -> int:
     node: Any = yaml.compose(read_text(path), _Loader)
     marked = node
     for step in steps:
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
             node = marked = node.value[step]
-        else:
+        elif isinstance(node, yaml.MappingNode):
             marked, node = next(((k, v) for k, v in node.value if k.value == str(step)), (marked, node))
     return marked.start_mark.line + 1
 

@@ -41,3 +41,7 @@ def listing(words: Iterable[object], most: int = 12) -> str:
     """Words joined by commas, cut short when there are many."""
     known = [str(word) for word in words]
     return ", ".join(known[:most]) + (f" and {len(known) - most} more" if len(known) > most else "")
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

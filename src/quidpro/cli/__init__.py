@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, negotiations, scenarios, tournaments
+from quidpro.cli import agents, negotiations, planning, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -20,12 +20,15 @@ for _command in (
     tournaments.demo,
     scenarios.inspect,
     negotiations.negotiate,
+    planning.plan,
+    planning.decide,
     tournaments.tournament,
     tournaments.report,
     negotiations.replay,
     tournaments.export,
     scenarios.generate,
     scenarios.convert,
+    planning.problems,
     agents.agents,
     agents.check_agent,
 ):

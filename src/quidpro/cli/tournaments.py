@@ -10,6 +10,7 @@ import quidpro
 from quidpro.cli import options
 from quidpro.cli.options import given, split
 from quidpro.cli.screen import agents_print_aside, show, show_json
+from quidpro.errors import counted
 
 _RESULTS = Path("results")
 
@@ -118,7 +119,7 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
     report = report or results.report
     if json:
         return show_json(results.to_dict() | {"report": str(report)})
-    from quidpro.reports.tables import counted, leaderboard_table
+    from quidpro.reports.tables import leaderboard_table
 
     board = leaderboard_table(results).only("Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults")
     lines = results.remarks

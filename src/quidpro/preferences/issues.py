@@ -20,14 +20,14 @@ from quidpro.errors import InputError, suggest
 from quidpro.frozen import Frozen
 
 Value = Any
-_LARGEST = 1e50
+LARGEST = 1e50
 _LARGEST_INTEGER = 2**52  # codes are doubles, and the difference of two must be exact as well
 
 
 def finite(number: object, what: str) -> float:
     """`number` as a float, unless it is no number, NaN, or so large that sums and squares would overflow."""
     with suppress(OverflowError):
-        if isinstance(number, numbers.Real) and abs(float(number)) <= _LARGEST:
+        if isinstance(number, numbers.Real) and abs(float(number)) <= LARGEST:
             return float(number)
     raise InputError(f"{what} must be a finite number within ±1e50, not {reprlib.repr(number)}")
 

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple, cast
 
-import moocore
 import numpy as np
 
 from quidpro.frozen import Floats, Ints
 from quidpro.preferences.additive import AdditiveUtility
 from quidpro.preferences.annealing import anneal
+from quidpro.preferences.dominance import undominated
 from quidpro.preferences.rectangles import RectangleUtility
 from quidpro.preferences.space import LISTING_LIMIT
 from quidpro.preferences.utility import Utility
 
-_TIE_BITS = 40  # utilities that agree to 12 digits are tied: 0.1 + 0.2 does not beat 0.3
 _WHOLE_ISSUE_LIMIT = 10_000  # integers of one issue that a merge tries one by one
 _MERGE_LIMIT = 4_000_000  # sums that one step of a merge may compare
 _FRONT_CODES_LIMIT = 8_000_000  # points times issues of an exact front, unless the space is listed
@@ -52,20 +51,6 @@ def pareto_front(utilities: Sequence[Utility]) -> Front:
 
 def evaluate_all(utilities: Sequence[Utility], rows: Floats) -> Floats:
     return np.column_stack([utility.evaluate(rows) for utility in utilities])
-
-
-def snapped(values: Floats) -> Floats:
-    """Each number rounded to 12 digits, so that rounding errors break no ties."""
-    fractions, exponents = np.frexp(values)
-    return np.ldexp(np.rint(fractions * 2.0**_TIE_BITS), exponents - _TIE_BITS)
-
-
-def undominated(values: Floats) -> Ints:
-    """Which rows no other row matches or beats in every column. Of equal rows, the first is kept."""
-    points = snapped(values)
-    if points.shape[1] == 1:
-        return points.argmax(axis=0)
-    return np.flatnonzero(moocore.is_nondominated(points, maximise=True))
 
 
 def shared_landmarks(utilities: Sequence[Utility]) -> list[Floats]:

@@ -1,21 +1,27 @@
-"""One offline HTML file for a tournament, a negotiation or a scenario."""
+"""One offline HTML file for any result."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 from markupsafe import Markup
 
 from quidpro.errors import InputError, plain
 from quidpro.negotiation.result import Negotiation
-from quidpro.reports import tables
+from quidpro.reports import plan_tables, tables
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments.results import Tournament
 from quidpro.tournaments.store import make_folder
 
+if TYPE_CHECKING:
+    from quidpro.pipeline.decision import Decision
+    from quidpro.planning.coverage import CoverageSet
 
-def write_report(result: Tournament | Negotiation | Analysis, folder: PathLike) -> Path:
+    Result = Tournament | Negotiation | Analysis | CoverageSet | Decision
+
+
+def write_report(result: "Result", folder: PathLike) -> Path:
     """Write `report.html` in `folder`, and give its path."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("quidpro.reports"),
@@ -24,7 +30,7 @@ def write_report(result: Tournament | Negotiation | Analysis, folder: PathLike) 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"tables": tables, "chart": _chart}
+    environment.globals |= {"tables": tables, "plan_tables": plan_tables, "chart": _chart}
     context = _tournament_context(result) if isinstance(result, Tournament) else {}
     page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)
     make_folder(Path(folder))
@@ -36,7 +42,7 @@ def write_report(result: Tournament | Negotiation | Analysis, folder: PathLike) 
     return path
 
 
-def _chart(result: Tournament | Negotiation | Analysis) -> Markup:
+def _chart(result: "Result") -> Markup:
     from quidpro.charts import as_svg
 
     return Markup(as_svg(result.plot()))  # matplotlib has escaped the names in it

@@ -1,21 +1,52 @@
-"""Tells standard error what a tournament will play, and how far it has come."""
+"""Tells standard error how far long work has come."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.console import Console
+from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
-from quidpro.errors import plain
-from quidpro.reports.tables import counted
+from quidpro.errors import counted, plain
 from quidpro.tournaments.programme import Programme
 
 _REDRAW_EVERY, _LOG_EVERY = 0.1, 10.0  # seconds, at a terminal and in a log
 
 
+def _console() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows the latest line of a planner's progress, once it has run for a second."""
+    console, due = _console(), time.monotonic() + 1
+    due += 0 if console.is_terminal else _LOG_EVERY - 1
+
+    def tell(text: str) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + (_REDRAW_EVERY if console.is_terminal else _LOG_EVERY)
+            if console.is_terminal:
+                live.start()
+                live.update(f"Planning: {text}", refresh=True)
+            else:
+                console.print(f"Planning: {text}")
+
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False)
+    try:
+        yield tell
+    finally:
+        live.stop()
+
+
 class ProgressBar:
+    """Says what a tournament will play, and counts it."""
+
     def __init__(self) -> None:
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.console = _console()
         columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
         # It has no thread of its own, because workers are forked while it runs.
         self.bar = Progress(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from quidpro.errors import listing
+from quidpro.errors import counted, listing
 from quidpro.negotiation.result import Negotiation
 from quidpro.preferences.issues import Discrete, Integer
 from quidpro.preferences.space import Outcome, describe_size
@@ -21,10 +21,6 @@ class Table(NamedTuple):
     def only(self, *names: str) -> "Table":
         kept = [self.header.index(name) for name in names]
         return Table(names, [[row[i] for i in kept] for row in self.rows], "".join(self.alignment[i] for i in kept))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def number(value: float | None) -> str:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from quidpro.frozen import Floats
-from quidpro.preferences.pareto import Front, pareto_front, snapped
+from quidpro.preferences.dominance import first_by
+from quidpro.preferences.pareto import Front, pareto_front
 from quidpro.preferences.space import Outcome
 from quidpro.scenarios.scenario import Scenario
 
@@ -116,10 +117,9 @@ def solve(scenario: Scenario, found: Front) -> Analysis:
     gains = gains[rational].clip(min=0)
 
     def best(among: Any, criteria: Floats) -> Point | None:
-        """The point that leads by the first column of `criteria`, with ties left to the next."""
         if not len(among):
             return None
-        index = among[np.lexsort(-snapped(criteria).T[::-1])[0]]
+        index = among[first_by(criteria)]
         return Point(scenario.space.decode(rows[index].tolist()), tuple(front[index].tolist()))
 
     shares = _ratio(gains, gains.max(axis=0, initial=0))

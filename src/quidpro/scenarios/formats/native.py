@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from quidpro.documents import Document, Number, read_document
+from quidpro.documents import Document, Number, plain_key, read_data, validate
 from quidpro.errors import InputError, listing, located
 from quidpro.preferences.additive import AdditiveUtility, Curve, Scores
 from quidpro.preferences.issues import Discrete, Integer, Issue, Real
@@ -102,9 +102,21 @@ class ScenarioDocument(SpaceDocument):
 
 
 def read_native(path: Path) -> Scenario:
-    document = read_document(path, ScenarioDocument)
+    """A shared problem is planned first."""
     with located(path):
-        return document.scenario(path.stem)
+        data = read_data(path)
+        if not describes_problem(data):
+            return validate(data, ScenarioDocument, path).scenario(path.stem)
+    from quidpro.scenarios.formats.shared import read_shared  # the planners take a while to import
+
+    file, problem = read_shared(path, data=data)
+    with located(path):
+        return file.shared(problem).scenario
+
+
+def describes_problem(data: Any) -> bool:
+    marks = {"problem", "kind", "options", "factors", "rules", "transitions"}
+    return isinstance(data, dict) and "issues" not in (keys := set(map(plain_key, data))) and bool(marks & keys)
 
 
 def space_data(space: OutcomeSpace) -> dict[str, Any]:

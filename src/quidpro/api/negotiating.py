@@ -1,4 +1,4 @@
-"""The calls that take agents and scenarios by name, and so reach across the whole package."""
+"""`negotiate`, `tournament` and `check_agent`, which take agents and scenarios by name."""
 
 import os
 import tempfile
@@ -38,7 +38,7 @@ def negotiate(
     """
     rules = validate(settings, NegotiationSettings)
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
-    entrants = [resolve(agent) for agent in _many(agents)]
+    entrants = [resolve(agent) for agent in each_agent(agents)]
     if isolated and not all(entrant.built_in for entrant in entrants):
         (result,) = play_isolated(scenario, [(entrants, first)], validate(settings, Settings))
         return result
@@ -66,7 +66,9 @@ def tournament(
     home = Path(file or "").parent
     chosen = validate(given.given_settings() | settings, Settings)
     with located(file) if file and agents is None else nullcontext():
-        entrants = gather_entrants(given.agents, home) if agents is None else gather_entrants(_many(agents), Path())
+        entrants = (
+            gather_entrants(given.agents, home) if agents is None else gather_entrants(each_agent(agents), Path())
+        )
     programme = Programme(entrants, chosen)
     if scenarios is None:
         with located(file) if file else nullcontext():
@@ -100,5 +102,5 @@ def check_agent(agent: AgentLike, *, raises: bool = True, **settings: Any) -> Ag
     return result
 
 
-def _many(agents: Iterable[AgentLike] | str) -> Iterable[AgentLike]:
+def each_agent(agents: Iterable[AgentLike] | str) -> Iterable[AgentLike]:
     return [name for name in agents.split(",") if name.strip()] if isinstance(agents, str) else agents

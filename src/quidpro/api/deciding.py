@@ -1,0 +1,71 @@
+"""`decide`, the whole way from a problem to its executed deal."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from quidpro.agents.names import AgentLike, resolve
+from quidpro.api.negotiating import each_agent, negotiate
+from quidpro.documents import validate
+from quidpro.errors import InputError, listing, located
+from quidpro.pipeline.decision import Decision
+from quidpro.pipeline.settlement import DecisionSettings, MediatorLike, settle, welfare_of
+from quidpro.planning.files import built_in_name, existing
+from quidpro.planning.planner import Progress
+from quidpro.scenarios.formats.shared import read_shared
+from quidpro.scenarios.shared_problem import SharedProblem
+
+_PLANNING = ("mixtures", "criterion", "set", "epsilon", "method", "effort", "solves")
+_DEFAULT_AGENT = "boulware"
+
+
+def decide(
+    shared: SharedProblem | str | os.PathLike[str],
+    agents: Sequence[AgentLike] | str | None = None,
+    *,
+    mediator: MediatorLike | None = None,
+    isolated: bool = False,
+    parameters: Mapping[str, Any] | None = None,
+    progress: Progress = None,
+    **settings: Any,
+) -> Decision:
+    """Plan a shared problem, settle on a policy, and execute it in simulation.
+
+    `agents` bargain: one for each party or one kind for all, and `boulware` by default. A `mediator`, which is a
+    `Welfare` or its name, chooses in their place. `settings` are `episodes` and those of `negotiate`. With a file they
+    may also be `mixtures`, `criterion` and those of `plan`, and whatever is given here overrides the file's entry.
+    """
+    if agents is not None and mediator is not None:
+        raise InputError("give either agents or a mediator")
+    planning = {key: settings.pop(key) for key in _PLANNING if key in settings}
+    validate(settings, DecisionSettings)
+    entrants = None if agents is None else [resolve(agent) for agent in each_agent(agents)]
+    path = None
+    if isinstance(shared, str | os.PathLike):
+        if built_in_name(os.fspath(shared)):
+            raise InputError(f"{shared} has no parties; write a file with `problem: {shared}` and `parties`")
+        file, problem = read_shared(path := existing(shared), parameters)
+        with located(path):
+            shared = file.shared(problem, progress, **planning)
+            settings = file.model_dump(include=set(DecisionSettings.model_fields), exclude_none=True) | settings
+            mediator = mediator or (None if entrants else file.mediator)
+            if not (entrants or mediator):
+                named = [party.agent or _DEFAULT_AGENT for party in (file.parties or {}).values()]
+                entrants = [resolve(agent, folder=Path(path).parent) for agent in named]
+    elif not isinstance(shared, SharedProblem):
+        raise InputError(f"give a file or a SharedProblem, not {type(shared).__name__}")
+    elif planning or parameters:
+        raise InputError(f"give `{next(iter(planning), 'parameters')}` when the problem is made, not to `decide`")
+    with located(path) if path else nullcontext():
+        chosen, count = validate(settings, DecisionSettings), len(shared.parties)
+        if mediator is not None or count == 1:
+            return settle(shared, welfare_of(mediator or "utilitarian", shared), chosen)
+        entrants = [resolve(_DEFAULT_AGENT)] if entrants is None else entrants
+        if len(entrants) not in (1, count):
+            raise InputError(f"give one agent, or one for each of {listing(shared.parties)}, not {len(entrants)}")
+        settings.pop("episodes", None)
+        lineup = entrants * (count // len(entrants))
+        return settle(shared, partial(negotiate, agents=lineup, isolated=isolated, **settings), chosen)

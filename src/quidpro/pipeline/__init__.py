@@ -1,0 +1,1 @@
+"""Plan, settle and execute."""

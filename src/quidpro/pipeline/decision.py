@@ -1,0 +1,160 @@
+"""A shared problem, settled and executed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from quidpro.errors import counted, listing
+from quidpro.frozen import Floats
+from quidpro.negotiation.result import Negotiation
+from quidpro.pipeline.execution import Estimate
+from quidpro.pipeline.mediator import gains_of, mediate
+from quidpro.planning.coverage import CoverageSet
+from quidpro.preferences.welfare import Welfare
+from quidpro.scenarios.shared_problem import SharedProblem
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+
+class Deal(NamedTuple):
+    label: str
+    members: dict[int, float]
+    """Rows of the coverage set, each with its share of the lottery. A single policy has share 1."""
+    policy: Any
+    value: tuple[float, ...]
+    """Its expected return."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decision:
+    """Whatever has an entry per party is in the parties' order. A *gain* is a utility less the reservation value."""
+
+    shared: SharedProblem
+    negotiation: Negotiation | None
+    mediator: Welfare | None
+    agreement: Deal | None
+    promised: tuple[float, ...]
+    """By the planner's values. Without a deal, the reservation values."""
+    estimates: tuple[Estimate, ...]
+    returns: Floats | None
+    """A row per simulated episode, or None if there was nothing to execute."""
+
+    @property
+    def parties(self) -> tuple[str, ...]:
+        return tuple(self.shared.parties)
+
+    @property
+    def coverage_set(self) -> CoverageSet:
+        return self.shared.coverage_set
+
+    @property
+    def realised(self) -> tuple[float, ...]:
+        return tuple(estimate.utility for estimate in self.estimates)
+
+    @cached_property
+    def _gains(self) -> Floats:
+        """The outcome's, and then those of everything that could have been agreed."""
+        return gains_of(np.vstack([self.promised, self.shared.menu.utilities]), np.array(self.shared.reservations))
+
+    @property
+    def regret(self) -> tuple[float, ...]:
+        """How much more each party would have had by choosing alone, among the policies and no deal."""
+        return tuple((self._gains.max(axis=0).clip(min=0) - self._gains[0]).tolist())
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Each party's gain, over the most that it could gain in a deal that costs no party anything."""
+        most = self._gains[(self._gains >= 0).all(axis=1)].max(axis=0, initial=0)
+        return tuple(np.divide(self._gains[0], most, out=np.ones_like(most), where=most > 0).tolist())
+
+    @property
+    def gini(self) -> float:
+        """The Gini index of the shares: 0 if they are equal, and nearly 1 if one party of many has everything."""
+        shares = np.array(self.shares).clip(min=0)
+        return float(np.abs(shares - shares[:, None]).mean() / (2 * shares.mean())) if shares.any() else 0.0
+
+    @property
+    def efficient(self) -> bool:
+        """Whether nothing on offer was better for one party and as good for all."""
+        extra, play = self._gains - self._gains[0], 1e-9 * np.abs(self._gains).max(axis=0)
+        return not ((extra >= -play).all(axis=1) & (extra > 1000 * play).any(axis=1)).any()
+
+    @cached_property
+    def welfare(self) -> dict[str, tuple[float, float]]:
+        """By each measure, the welfare of the gains, and what a mediator who used that measure would have reached."""
+        menu, reservations, found = self.shared.menu, np.array(self.shared.reservations), {}
+        for measure in map(Welfare, ("utilitarian", "nash", "egalitarian", "gini")):
+            best = mediate(menu, reservations, measure)
+            gains = 0 * reservations if best is None else gains_of(menu.utilities_of(best), reservations)
+            here, there = measure.of_rows(np.vstack([self._gains[0], gains])).tolist()
+            found[measure.kind] = (here, max(here, there))
+        return found
+
+    @property
+    def summary(self) -> str:
+        hopeless = not (self._gains[1:] >= 0).all(axis=1).any() and not self.agreement
+        cause = "; nothing on offer is as good as no deal for every party" * hopeless
+        if self.negotiation:
+            return f"{self.negotiation.summary} between {listing(self.negotiation.agents)}{cause}"
+        assert self.mediator is not None
+        return f"Chosen by a mediator for {self.mediator.kind} welfare" if self.agreement else f"No deal{cause}"
+
+    @property
+    def execution(self) -> str:
+        if self.returns is None:
+            return "There was nothing to execute"
+        mean = self.shared.objectives.text(self.returns.mean(axis=0))
+        subject = "the deal" if self.agreement else "what happens without a deal"
+        return f"Executed {subject} for {counted(len(self.returns), 'episode')}, with a mean return of {mean}"
+
+    def to_dict(self) -> dict[str, Any]:
+        deal, problem = self.agreement, self.shared.problem
+        agreement = deal and {
+            "label": deal.label,
+            "members": list(deal.members),
+            "shares": list(deal.members.values()),
+            "value": deal.value,
+            "policy": problem.describe(deal.policy) if problem else None,
+        }
+        return {
+            "name": self.shared.name,
+            "parties": self.parties,
+            "criteria": [utility.criterion for utility in self.shared.parties.values()],
+            "coverage_set": self.coverage_set.to_dict() | {"reason": self.shared.reason},
+            "mediator": self.mediator and self.mediator.kind,
+            "negotiation": self.negotiation and self.negotiation.to_dict(),
+            "agreement": agreement,
+            "reservations": self.shared.reservations,
+            "promised": self.promised,
+            "realised": self.realised,
+            "standard_errors": [estimate.error for estimate in self.estimates],
+            "intervals": [(estimate.low, estimate.high) for estimate in self.estimates],
+            "episodes": 0 if self.returns is None else len(self.returns),
+            "mean_return": None if self.returns is None else self.returns.mean(axis=0).tolist(),
+            "regret": self.regret,
+            "fairness": {"shares": self.shares, "gini": self.gini, "efficient": self.efficient},
+            "welfare": {kind: {"reached": here, "best": best} for kind, (here, best) in self.welfare.items()},
+        }
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row per party."""
+        import pandas
+
+        _, errors, lows, highs = zip(*self.estimates, strict=True)
+        columns = {"reservation": self.shared.reservations, "promised": self.promised, "realised": self.realised}
+        columns |= {"error": errors, "low": lows, "high": highs, "share": self.shares, "regret": self.regret}
+        return pandas.DataFrame(columns, pandas.Index(self.parties, name="party"))
+
+    def plot(self) -> "Figure":
+        """The set, the offers and the deal."""
+        from quidpro.pipeline.figure import decision_figure
+
+        return decision_figure(self)
+
+    def __repr__(self) -> str:
+        utilities = ", ".join(f"{party} {worth:.4g}" for party, worth in zip(self.parties, self.promised, strict=True))
+        return f"<Decision: {self.agreement.label if self.agreement else 'no deal'}; {utilities}>"

@@ -1,0 +1,43 @@
+"""What a party got from a policy's simulated episodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quidpro.frozen import Floats
+from quidpro.preferences.dominance import tidy
+from quidpro.preferences.value_utilities import ValueUtility
+
+_DRAWS = 4000
+_NORMAL_95 = 1.959964
+
+
+class Estimate(NamedTuple):
+    """With its standard error and its 95% interval."""
+
+    utility: float
+    error: float
+    low: float
+    high: float
+
+
+def realised(utility: ValueUtility, returns: Floats) -> Estimate:
+    """Under ESR, the mean of the episodes' utilities. Under SER, the utility of their mean return."""
+    count = len(returns)
+    if (returns == returns[0]).all():
+        worth = utility.evaluate(returns[:1]).item()
+        return Estimate(worth, 0.0, worth, worth)
+    if utility.linear or utility.minds_risk:
+        each = utility.evaluate(returns)
+        worth, error = float(each.mean()), float(each.std(ddof=1) / np.sqrt(count))
+        return Estimate(worth, error, worth - _NORMAL_95 * error, worth + _NORMAL_95 * error)
+    # The mean return is all but normal, and the utility, which may have a kink or a step, is applied to draws of it.
+    mean, spreads = np.array([column.mean() for column in returns.T]), returns.std(axis=0).clip(min=1e-300)
+    scaled = np.atleast_2d(np.cov((returns - mean) / spreads, rowvar=False))
+    draws = np.random.default_rng(0).multivariate_normal(0 * mean, scaled / count, _DRAWS, check_valid="ignore")
+    worth = utility.evaluate(mean[None]).item()
+    with np.errstate(all="ignore"):
+        others = utility.compute(tidy((mean + draws * spreads).clip(returns.min(axis=0), returns.max(axis=0))))
+    others = np.append(others[np.isfinite(others)], worth)
+    low, high = np.quantile(others, [0.025, 0.975]).tolist()
+    return Estimate(worth, float(others.std()), min(low, worth), max(high, worth))

@@ -1,0 +1,85 @@
+"""From a shared problem to its executed deal."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from quidpro.documents import validate
+from quidpro.errors import InputError, listing, located
+from quidpro.frozen import Floats
+from quidpro.negotiation.result import Negotiation
+from quidpro.pipeline.decision import Deal, Decision
+from quidpro.pipeline.execution import Estimate, realised
+from quidpro.pipeline.mediator import mediate
+from quidpro.planning.problem import MOST_EPISODES
+from quidpro.preferences.distribution import Distribution
+from quidpro.preferences.welfare import Welfare
+from quidpro.scenarios.formats.shared import MediatorEntry
+from quidpro.scenarios.scenario import Scenario
+from quidpro.scenarios.shared_problem import SharedProblem
+from quidpro.tournaments.settings import NegotiationSettings
+
+MediatorLike = str | Welfare | MediatorEntry | Mapping[str, Any] | Callable[[Floats], float]
+
+
+class DecisionSettings(NegotiationSettings):
+    first: int = 0
+    episodes: int = Field(10_000, ge=2, le=MOST_EPISODES)
+
+
+def welfare_of(given: MediatorLike, shared: SharedProblem) -> Welfare:
+    with located("mediator"):
+        entry = validate(dict(given), MediatorEntry) if isinstance(given, Mapping) else given
+        if isinstance(entry, MediatorEntry):
+            weights = entry.weights
+            if isinstance(weights, dict):
+                if weights.keys() != shared.parties.keys() or Welfare(entry.welfare).kind == "gini":
+                    wanted = f"one for each of {listing(shared.parties)}, or for gini a list from the worst off up"
+                    raise InputError(f"the weights must be {wanted}")
+                weights = [weights[party] for party in shared.parties]
+            entry = Welfare(entry.welfare, weights)
+        welfare = entry if isinstance(entry, Welfare) else Welfare(entry)
+        if welfare.weights is not None:
+            welfare(np.ones(len(shared.parties)))  # a wrong count should stop it before the planning
+        return welfare
+
+
+def settle(
+    shared: SharedProblem, by: Welfare | Callable[[Scenario], Negotiation], settings: DecisionSettings
+) -> Decision:
+    """By a mediator, or by bargaining."""
+    menu, coverage, negotiation = shared.menu, shared.coverage_set, None
+    if isinstance(by, Welfare):
+        chosen = mediate(menu, np.array(shared.reservations), by)
+    else:
+        negotiation = by(shared.scenario)
+        chosen = (
+            None if negotiation.deal is None else menu.lotteries.take(shared.scenario.space.numbers(negotiation.deal))
+        )
+    deal, promised = None, shared.reservations
+    if chosen is not None:
+        members, promised = chosen.row(0), tuple(menu.utilities_of(chosen)[0].tolist())
+        policy = coverage.mixture(members) if len(members) > 1 else coverage.policies[min(members)]
+        deal = Deal(menu.label(members), members, policy, tuple(chosen.blend(coverage.values)[0].tolist()))
+    returns = _executed(shared, deal, settings)
+    estimates = []
+    for (name, utility), worth in zip(shared.parties.items(), promised, strict=True):
+        with located(f"party {name!r}"):
+            if returns is None or (not deal and name in shared.outside_options):
+                estimates.append(Estimate(worth, 0, worth, worth))
+            else:
+                estimates.append(realised(utility, returns))
+    mediator = by if isinstance(by, Welfare) else None
+    return Decision(shared, negotiation, mediator, deal, promised, tuple(estimates), returns)
+
+
+def _executed(shared: SharedProblem, deal: Deal | None, settings: DecisionSettings) -> Floats | None:
+    generator = np.random.default_rng(settings.seed % 2**64)
+    policy = deal.policy if deal else shared.fallback
+    if isinstance(policy, Distribution):
+        return policy.sample(settings.episodes, generator)
+    if shared.problem is None or (deal is None and policy is None):
+        return None
+    return shared.problem.simulate(policy, settings.episodes, generator)

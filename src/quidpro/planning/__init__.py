@@ -1,0 +1,1 @@
+"""Problems with several objectives, and the coverage sets that solve them."""

@@ -1,0 +1,1 @@
+"""Coordination graphs, and variable elimination on them."""

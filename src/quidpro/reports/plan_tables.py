@@ -1,0 +1,105 @@
+"""Coverage sets and decisions as tables of text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from quidpro.errors import counted
+from quidpro.planning.labels import label_text
+from quidpro.reports.tables import Table, number
+
+if TYPE_CHECKING:
+    from quidpro.pipeline.decision import Decision
+    from quidpro.planning.coverage import CoverageSet
+
+
+def problem_line(coverage: CoverageSet) -> str:
+    problem = coverage.problem
+    return f"{f'{problem.name}: {problem.size}. ' if problem else ''}Objectives: {coverage.objectives}."
+
+
+def outline(coverage: CoverageSet, member: int) -> str:
+    policy = coverage.policies[member]
+    return coverage.problem.outline(policy) if coverage.problem else "" if policy is None else str(policy)[:100]
+
+
+def members_table(coverage: CoverageSet, most: int | None = None) -> Table:
+    """Of more than `most` members, that many, evenly spread."""
+    shown = np.linspace(0, len(coverage) - 1, min(len(coverage), most or len(coverage))).round().astype(int).tolist()
+    risky = coverage.distributions if coverage.problem and coverage.problem.random else None
+    rows = [
+        [str(m), *map(number, coverage.values[m]), *([f"{len(risky[m]):,}"] if risky else []), outline(coverage, m)]
+        for m in shown
+    ]
+    header = ["Policy", *coverage.objectives.names, *["Returns"] * bool(risky), "Actions"]
+    return Table(header, rows, "r" * (len(header) - 1) + "l")
+
+
+def members_remarks(coverage: CoverageSet, most: int | None) -> list[str]:
+    hidden = most is not None and len(coverage) > most
+    likeliest = coverage.problem is not None and coverage.problem.random and hasattr(coverage.problem, "states")
+    return [f"These are {most} of the {len(coverage):,} policies."] * hidden + [
+        "Actions are those of the likeliest course of events."
+    ] * likeliest
+
+
+def policy_table(coverage: CoverageSet, member: int) -> Table:
+    """All of one policy."""
+    assert coverage.problem is not None
+    data = coverage.problem.describe(coverage.policies[member])
+    if isinstance(data, dict):
+        subject = "State" if hasattr(coverage.problem, "states") else "Agent"
+        return Table([subject, "Action"], [[key, label_text(action)] for key, action in data.items()], "ll")
+    if not hasattr(coverage.problem, "states"):
+        return Table(["Option"], [[label_text(data)]], "l")
+    rows = [
+        [
+            *(str(step["step"]), label_text(step["state"]), label_text(step["action"] if step["next"] else "(end)")),
+            ", ".join(str(b["step"]) + f" ({b['probability']:.3g})" * (b["probability"] < 1) for b in step["next"]),
+        ]
+        for step in data
+    ]
+    return Table(["Step", "State", "Action", "Next step (probability)"], rows, "rlll")
+
+
+def deal_lines(decision: Decision) -> list[str]:
+    if not (deal := decision.agreement):
+        return []
+    coverage, lines = decision.coverage_set, []
+    for member in deal.members:
+        if (actions := outline(coverage, member)) not in ("", label := decision.shared.menu.label({member: 1})):
+            lines.append(f"  {label}: {actions}")
+    return [f"Deal: {deal.label}, with an expected return of {coverage.objectives.text(deal.value)}.", *lines]
+
+
+def parties_table(decision: Decision) -> Table:
+    shared, rows = decision.shared, []
+    columns = (shared.reservations, decision.promised, decision.estimates, decision.shares, decision.regret)
+    for (party, utility), reservation, promised, got, share, regret in zip(
+        shared.parties.items(), *columns, strict=True
+    ):
+        interval = f"{number(got.low)} to {number(got.high)}" if got.low < got.high else "no spread"
+        numbers = (
+            number(reservation),
+            number(promised),
+            number(got.utility),
+            interval,
+            f"{share:z.0%}",
+            number(regret),
+        )
+        rows.append([party, utility.criterion.upper(), *numbers])
+    header = ["Party", "Criterion", "No deal", "Promised", "Realised", "95% interval", "Share", "Regret"]
+    return Table(header, rows, "llrrrrrr")
+
+
+def welfare_table(decision: Decision) -> Table:
+    rows = [[kind.capitalize(), number(here), number(best)] for kind, (here, best) in decision.welfare.items()]
+    return Table(["Welfare of the gains", "Reached", "Best possible"], rows, "lrr")
+
+
+def fairness_line(decision: Decision) -> str:
+    offered = counted(len(decision.shared.menu.utilities), "outcome")
+    better = f"{'none was' if decision.efficient else 'at least one was'} better for some and worse for none"
+    return f"Gini index of the shares: {decision.gini:.2f}. Of {offered} on offer, {better}."

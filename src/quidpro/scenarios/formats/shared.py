@@ -1,0 +1,99 @@
+"""A problem's file that also says who shares the problem, and how they settle it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from quidpro.documents import Document, Number
+from quidpro.errors import InputError, listing, located
+from quidpro.planning.documents import Chance, Vector, returns_of
+from quidpro.planning.files import ProblemFile, read_problem
+from quidpro.planning.planner import Progress
+from quidpro.planning.problem import Problem
+from quidpro.preferences import value_utilities as kinds
+from quidpro.preferences.objectives import Objectives
+from quidpro.scenarios.shared_problem import SharedProblem
+
+_KINDS: dict[str, tuple[Any, set[str]]] = {
+    "linear": (kinds.LinearUtility, set()),
+    "product": (kinds.ProductUtility, {"reference"}),
+    "threshold": (kinds.ThresholdUtility, {"bonus", "weights"}),
+    "chebyshev": (kinds.ChebyshevUtility, {"weights"}),
+    "formula": (kinds.FormulaUtility, set()),
+}
+
+
+class _Party(Document):
+    linear: Vector | None = None
+    product: Vector | None = None
+    threshold: Vector | None = None
+    chebyshev: Vector | None = None
+    formula: str | None = None
+    reference: Vector | None = None
+    weights: Vector | None = None
+    bonus: Number | None = None
+    criterion: str = "ser"
+    reservation: Number | None = None
+    agent: str | None = None
+
+    def utility(self, objectives: Objectives, criterion: str | None) -> kinds.ValueUtility:
+        given = {name: value for name, value in self if value is not None and name not in ("reservation", "agent")}
+        if len(chosen := [name for name in _KINDS if name in given]) != 1:
+            raise InputError(f"give one of {listing(_KINDS)}; found {listing(chosen) or 'none'}")
+        (kind, extras), main = _KINDS[chosen[0]], given.pop(chosen[0])
+        if strays := given.keys() - extras - {"criterion"}:
+            raise InputError(f"`{min(strays)}` doesn't go with `{chosen[0]}`")
+        return kind(objectives, main, **given | {"criterion": criterion or self.criterion})
+
+
+class _Policy(Document):
+    policy: Any
+
+
+class MediatorEntry(Document):
+    welfare: str
+    weights: dict[str, Number] | list[Number] | None = None
+
+
+class SharedFile(ProblemFile):
+    parties: dict[str, _Party] | None = None
+    no_deal: list[Chance] | _Policy | Vector | None = Field(None, union_mode="left_to_right")
+    mixtures: bool = False
+    mediator: str | MediatorEntry | None = None
+    rounds: int | None = None
+    seconds: Number | None = None
+    first: int | None = None
+    episodes: int | None = None
+    seed: int | None = None
+
+    def shared(
+        self, problem: Problem, progress: Progress = None, criterion: str | None = None, **changes: Any
+    ) -> SharedProblem:
+        """`criterion` replaces every party's, and `changes` replace `mixtures` and entries of `plan`."""
+        if not self.parties:
+            raise InputError("'parties' is missing; without them, a problem can only be planned")
+        utilities = {}
+        for name, party in self.parties.items():
+            with located(f"parties.{name}"):
+                utilities[name] = party.utility(problem.objectives, criterion)
+        with located("no_deal"):
+            given: Any = self.no_deal
+            if given is not None:
+                given = (
+                    {"policy": given.policy} if isinstance(given, _Policy) else returns_of(given, problem.objectives)
+                )
+        reservations = {
+            name: party.reservation for name, party in self.parties.items() if party.reservation is not None
+        }
+        terms = {"mixtures": self.mixtures, **self.plan.model_dump(exclude_unset=True), **changes}
+        return SharedProblem(
+            problem, utilities, no_deal=given, reservations=reservations, name=self.name, progress=progress, **terms
+        )
+
+
+def read_shared(
+    path: Path, changes: Mapping[str, Any] | None = None, seed: int | None = None, data: Any = None
+) -> tuple[SharedFile, Problem]:
+    return read_problem(path, SharedFile, changes or {}, seed, data)

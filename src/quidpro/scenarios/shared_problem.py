@@ -1,0 +1,169 @@
+"""A planning problem that several parties share, and the scenario in which they bargain over its policies."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from quidpro.documents import validate
+from quidpro.errors import InputError, listing, located, suggest
+from quidpro.frozen import Floats
+from quidpro.planning.coverage import KINDS, CoverageSet
+from quidpro.planning.effort import TooLargeError
+from quidpro.planning.planner import PlanSettings, Progress, solve
+from quidpro.planning.problem import Problem
+from quidpro.preferences.distribution import Distribution
+from quidpro.preferences.dominance import tidy
+from quidpro.preferences.issues import Real, finite
+from quidpro.preferences.space import OutcomeSpace
+from quidpro.preferences.utility import TableUtility
+from quidpro.preferences.value_utilities import ValueUtility
+from quidpro.scenarios.menu import Menu
+from quidpro.scenarios.scenario import MOST_PARTIES, Party, Scenario
+
+
+class SharedProblem:
+    """A problem, or a coverage set that is already planned, with each party's utility by the party's name.
+
+    `no_deal` is what happens without one: a value vector, a `Distribution`, or `{"policy": policy}`. A party's entry
+    in `reservations` takes its place for that party. With `mixtures`, a deal may be a lottery over policies.
+    `settings` are those of `plan`. Unless they name a `set`, it follows from the utilities.
+    """
+
+    def __init__(
+        self,
+        problem: Problem | CoverageSet,
+        parties: Mapping[str, ValueUtility],
+        *,
+        no_deal: Any = None,
+        reservations: Mapping[str, float] | None = None,
+        mixtures: bool = False,
+        name: str | None = None,
+        progress: Progress = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(problem, Problem | CoverageSet):
+            raise InputError(
+                f"give a problem or a coverage set, not {type(problem).__name__}; `load_problem` reads files"
+            )
+        self._planned = problem if isinstance(problem, CoverageSet) else None
+        self.problem = problem.problem if isinstance(problem, CoverageSet) else problem
+        self.objectives, self.name = problem.objectives, name or (self.problem.name if self.problem else "coverage set")
+        self.parties, self.mixtures, self._progress = self._checked(parties), mixtures, progress
+        settings = settings | ({"set": self._planned.kind} if self._planned else {})
+        self._settings = validate(settings, PlanSettings)
+        with located("no_deal"):
+            self.fallback = self._fallback(no_deal)
+            """What is executed without a deal: the distribution of its returns, a policy, or None."""
+        self.outside_options = frozenset(reservations or ())
+        """The parties whose reservation values don't come from `no_deal`."""
+        self.reservations = self._reservations(dict(reservations or {}))
+
+    def _checked(self, parties: Mapping[str, ValueUtility]) -> dict[str, ValueUtility]:
+        if not (isinstance(parties, Mapping) and 1 <= len(parties) <= MOST_PARTIES):
+            raise InputError(f"the parties must be a mapping of 1 to {MOST_PARTIES} names to utilities")
+        for name, utility in parties.items():
+            if not isinstance(utility, ValueUtility):
+                raise InputError(f"party {name!r} needs a utility over value vectors, such as LinearUtility")
+            if not utility.objectives.agrees_with(self.objectives):
+                raise InputError(f"party {name!r} has a utility over {utility.objectives}, not {self.objectives}")
+        return {str(name): utility for name, utility in parties.items()}
+
+    def _fallback(self, given: Any) -> Any:
+        if isinstance(given, Mapping) and list(given) == ["policy"] and "policy" not in self.objectives.names:
+            if self.problem is None:
+                raise InputError("a policy can't be evaluated without a problem; give its value")
+            return self.problem.policy(given["policy"])
+        if given is None or isinstance(given, Distribution):
+            return given
+        return Distribution([self.objectives.vector(given)])
+
+    @cached_property
+    def no_deal_value(self) -> Floats | None:
+        """The expected return without a deal, if that was stated."""
+        if self.fallback is None or isinstance(self.fallback, Distribution):
+            return None if self.fallback is None else self.objectives.vector(self.fallback.mean)
+        assert self.problem is not None
+        return self.problem.evaluate(self.fallback)
+
+    def _reservations(self, given: dict[str, float]) -> tuple[float, ...]:
+        for name in given.keys() - self.parties.keys():
+            raise InputError(f"reservations: there is no party {name!r}; {suggest(name, self.parties)}")
+        if self.fallback is None and (lacking := [name for name in self.parties if name not in given]):
+            raise InputError(
+                f"say what happens without a deal: give `no_deal`, or a reservation value for {listing(lacking)}"
+            )
+        for name, utility in self.parties.items():
+            with located(f"party {name!r}, without a deal"):
+                if name not in given:
+                    returns = self.fallback if utility.minds_risk else self.no_deal_value
+                    if utility.minds_risk and self.problem and not isinstance(returns, Distribution):
+                        returns = self.problem.distribution(returns)
+                    given[name] = utility(returns)
+                given[name] = finite(given[name], "the reservation value")
+        return tuple(given[name] for name in self.parties)
+
+    @cached_property
+    def _needed(self) -> tuple[str, str]:
+        """The smallest kind of set that loses nothing for any deal, and why."""
+        if wary := [name for name, utility in self.parties.items() if utility.minds_risk]:
+            return "esr", f"under ESR, the spread of returns matters to {listing(wary)}"
+        if self.mixtures:
+            return "convex", "only expected returns matter, and mixtures of its policies match any other"
+        if curved := [name for name, utility in self.parties.items() if not utility.linear]:
+            return "pareto", f"the utility of {listing(curved)} is not linear"
+        if len(self.parties) == 1:
+            return "convex", "the one utility is linear"
+        return "pareto", "every utility is linear, but without mixtures the best compromise may lie off the convex hull"
+
+    @property
+    def kind(self) -> str:
+        return self._settings.kind(self._needed[0])
+
+    @property
+    def reason(self) -> str:
+        """Why the set is of its kind."""
+        needed, why = self._needed
+        if self.kind == needed:
+            return f"It suits the parties: {why}."
+        order = ["convex", "pareto", "esr"]
+        enough = self.kind in order and order.index(self.kind) > order.index(needed)
+        return "It was asked for." + f" It may lack deals that the {KINDS[needed]} has: {why}." * (not enough)
+
+    @cached_property
+    def coverage_set(self) -> CoverageSet:
+        if self._planned is not None:
+            return self._planned
+        assert self.problem is not None
+        try:
+            found = solve(self.problem, self._settings.model_copy(update={"set": self.kind}), self._progress)
+        except TooLargeError as error:
+            raise TooLargeError(str(error).replace("plan the convex set", "allow `mixtures` under SER")) from None
+        if self._settings.set is None:
+            risky = found.distributions if self.problem.random else None
+            for name, utility in self.parties.items():
+                with located(f"party {name!r}"):
+                    returns = [part.returns for part in risky] if risky and utility.minds_risk else [found.values]
+                    utility.require_increasing(np.concatenate(returns))
+        return found
+
+    @cached_property
+    def menu(self) -> Menu:
+        return Menu(self.coverage_set, list(self.parties.items()), self.mixtures)
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """An outcome is the name of a policy or lottery, and then its expected return in each objective."""
+        menu, names = self.menu, self.objectives.names
+        labels = [menu.label(menu.lotteries.row(row)) for row in range(len(menu.utilities))]
+        values = tidy(menu.lotteries.blend(self.coverage_set.values))
+        issues: dict[str, Any] = {"chosen policy" if "policy" in names else "policy": labels}
+        issues |= {name: Real(column.min(), column.max()) for name, column in zip(names, values.T, strict=True)}
+        space = OutcomeSpace(issues, [(label, *value) for label, value in zip(labels, values.tolist(), strict=True)])
+        columns = zip(self.parties, tidy(menu.utilities).T.tolist(), tidy(np.array(self.reservations)), strict=True)
+        parties = [Party(name, TableUtility(space, table), reservation) for name, table, reservation in columns]
+        return Scenario(parties, self.name, [f"{self.coverage_set.summary}."])
+
+    def __repr__(self) -> str:
+        return f"<SharedProblem {self.name!r}: {self.objectives}; {listing(self.parties)}>"
