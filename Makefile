@@ -15,10 +15,13 @@ lint: .venv/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/.installed
+benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/offers.py
 	$(BIN)/python benchmarks/whole_command.py
 	$(BIN)/python benchmarks/analysis.py
+	$(BIN)/python benchmarks/linear_support.py
+	$(BIN)/python benchmarks/vels.py
+	$(BIN)/python benchmarks/scaling.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

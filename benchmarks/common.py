@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 import quidpro
 
 GENIUS = Path(os.environ.get("QUIDPRO_DATA", Path(__file__).parents[2] / "shared/data")) / "negotiation/genius"
@@ -33,6 +35,12 @@ def timed(work: Callable[[], object], runs: int = 3) -> tuple[float, object]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return sorted(seconds)[runs // 2], result
+
+
+def same_vectors(ours, theirs, tolerance: float = 1e-9) -> int:
+    """How many of our vectors they found, to a share of the largest number."""
+    distances = np.abs(np.asarray(ours)[:, None] - np.asarray(theirs)).max(axis=2)
+    return int((distances.min(axis=1) <= tolerance * np.abs(ours).max()).sum())
 
 
 def print_header(*cells: str) -> None:

@@ -1,9 +1,8 @@
 # quidpro decide scenarios/mining_day.yaml
-description: Twelve villages send their workers to the mines, and three parties want different things of the day.
+description: Thirty villages send their workers to the mines, and three parties want different things of the day.
 problem:
   kind: mining-day
-  villages: 12
-  seed: 4
+  villages: 30
 parties:
   mint:
     linear: {gold: 1, silver: 0.1}
@@ -12,5 +11,5 @@ parties:
   jewellers:
     product: {gold: 0.5, silver: 0.5}
     agent: linear
-no_deal: {gold: 190, silver: 190}   # what the villages dig if left to themselves
+no_deal: {gold: 700, silver: 700}   # what the villages dig if left to themselves
 rounds: 60

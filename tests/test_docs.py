@@ -32,7 +32,13 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
                 assert done.returncode == 0, (line, done.stderr)
         else:
             (file := tmp_path / f"example.{language}").write_text(text)
-            assert run("tournament" if "agents:" in text else "inspect", file, cwd=tmp_path).returncode == 0
+            assert (done := run(_command_for(text), file, cwd=tmp_path)).returncode == 0, done.stderr
+
+
+def _command_for(text):
+    if re.search(r"^(problem|objectives):", text, re.MULTILINE):
+        return "decide" if "parties:" in text else "plan"
+    return "tournament" if "agents:" in text else "inspect"
 
 
 def test_links_lead_somewhere():

@@ -4,7 +4,7 @@ from playwright.sync_api import sync_playwright
 import quidpro
 
 from culprits import Culprit
-from support import pie, play, table
+from support import ROOT, pie, play, table
 
 HOSTILE = '<img src=x onerror="document.title=1">$\\frac$ {{7*7}} 谈判'
 
@@ -52,3 +52,24 @@ def test_a_scenario_page(visit, tmp_path, scenario):
     page = visit(quidpro.write_report(quidpro.analyse(scenario), tmp_path))
     assert page.locator("#solutions tbody tr").count() == 4
     assert "(exact)" in page.inner_text("body")
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 5])
+def test_a_coverage_set_page(visit, tmp_path, width):
+    options = {f"{HOSTILE}{k}": quidpro.Distribution([[k, *[-k] * (width - 1)], [0] * width]) for k in range(4)}
+    found = quidpro.plan(quidpro.Options(options, [HOSTILE, *"abcd"][:width], HOSTILE), "esr")
+    page = visit(quidpro.write_report(found, tmp_path))
+    assert page.locator("#members tbody tr").count() == len(found)
+    assert page.inner_text("h1") == HOSTILE
+
+
+@pytest.mark.parametrize("name", ["mining_day", "road_maintenance", "reservoir"])
+def test_a_decision_page(visit, tmp_path, name):
+    decision = quidpro.decide(ROOT / "scenarios" / f"{name}.yaml")
+    page = visit(quidpro.write_report(decision, tmp_path))
+    drawn = set(page.locator("svg text").all_text_contents())
+    assert {"Deal", f"Offers by {decision.parties[0]}", decision.coverage_set.summary.split(" of ")[0]} <= drawn
+    rows = [row.locator("td").all_inner_texts() for row in page.locator("#parties tbody tr").all()]
+    assert [row[3:5] for row in rows] == [
+        [f"{a:.3f}", f"{b:.3f}"] for a, b in zip(decision.promised, decision.realised, strict=True)
+    ]

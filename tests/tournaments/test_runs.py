@@ -33,7 +33,7 @@ def test_records_are_the_same_on_any_workers_and_in_either_loop(tmp_path):
     for number, settings in enumerate([{"workers": 1}, {"workers": 2}, {"workers": 3, "compiled": False}]):
         play([*SCENARIOS, ROOT / "scenarios"], agents, tmp_path / str(number), **settings)
     assert records(tmp_path / "0") == records(tmp_path / "1") == records(tmp_path / "2")
-    assert len(records(tmp_path / "0")["negotiations"]) == 4 * 180 + 720 * 3
+    assert len(records(tmp_path / "0")["negotiations"]) == 5 * 180 + 3 * 720 * 3
 
 
 def test_spawned_workers_give_the_same_records(tmp_path, monkeypatch):

@@ -10,9 +10,10 @@ from quidpro.errors import counted, listing
 from quidpro.frozen import Floats
 from quidpro.negotiation.result import Negotiation
 from quidpro.pipeline.execution import Estimate
-from quidpro.pipeline.mediator import gains_of, mediate
+from quidpro.pipeline.mediator import mediate
 from quidpro.planning.coverage import CoverageSet
 from quidpro.preferences.welfare import Welfare
+from quidpro.scenarios.menu import Lotteries
 from quidpro.scenarios.shared_problem import SharedProblem
 
 if TYPE_CHECKING:
@@ -58,7 +59,9 @@ class Decision:
     @cached_property
     def _gains(self) -> Floats:
         """The outcome's, and then those of everything that could have been agreed."""
-        return gains_of(np.vstack([self.promised, self.shared.menu.utilities]), np.array(self.shared.reservations))
+        menu, members = self.shared.menu, self.agreement.members if self.agreement else None
+        chosen = Lotteries(np.array([list(members)]), np.array([list(members.values())])) if members else None
+        return np.vstack([0 * menu.reservations if chosen is None else menu.gains_of(chosen), menu.gains])
 
     @property
     def regret(self) -> tuple[float, ...]:
@@ -86,10 +89,10 @@ class Decision:
     @cached_property
     def welfare(self) -> dict[str, tuple[float, float]]:
         """By each measure, the welfare of the gains, and what a mediator who used that measure would have reached."""
-        menu, reservations, found = self.shared.menu, np.array(self.shared.reservations), {}
+        menu, found = self.shared.menu, {}
         for measure in map(Welfare, ("utilitarian", "nash", "egalitarian", "gini")):
-            best = mediate(menu, reservations, measure)
-            gains = 0 * reservations if best is None else gains_of(menu.utilities_of(best), reservations)
+            best = mediate(menu, measure)
+            gains = 0 * menu.reservations if best is None else menu.gains_of(best)
             here, there = measure.of_rows(np.vstack([self._gains[0], gains])).tolist()
             found[measure.kind] = (here, max(here, there))
         return found

@@ -3,54 +3,112 @@
 import math
 
 import numpy as np
+from scipy import sparse
+from scipy.optimize import linprog
 
 from quidpro.frozen import Floats, Ints
 from quidpro.preferences.welfare import Welfare
 from quidpro.scenarios.menu import Lotteries, Menu, simplex_grid
 
-_FACES, _ZOOMS, _GRID_POINTS = 12, 60, 400
+_FACES, _WALKS, _STEPS, _GRID_POINTS = 12, 5, 100, 300
 
 
-def gains_of(utilities: Floats, reservations: Floats) -> Floats:
-    """A shortfall that is only a rounding error counts as 0."""
-    gains = utilities - reservations
-    return np.where(np.abs(gains) <= 1e-11 * np.abs(reservations), 0, gains)
-
-
-def mediate(menu: Menu, reservations: Floats, welfare: Welfare) -> Lotteries | None:
+def mediate(menu: Menu, welfare: Welfare) -> Lotteries | None:
     """One row, best by the welfare of the parties' gains over no deal, among those that cost no party anything.
 
-    With mixtures it is not held to the menu's grid: it closes in on the best lottery of the most promising faces.
+    With mixtures it is not held to the menu's grid. Where utilities are linear in the shares and the welfare is
+    piecewise linear, a linear programme gives the best lottery. Otherwise a search closes in on it.
     """
+    best = menu.lotteries.take([_best(menu.gains, menu, welfare)])
+    if len(menu.faces):
+        exact = None
+        if menu.expectational:
+            gains = menu.gains[: len(menu.coverage)]
+            exact = _programmed(gains, welfare if welfare.piecewise_linear else Welfare("leximin"))
+            if exact is None:
+                return None
+        if exact is None or not welfare.piecewise_linear or (menu.gains_of(exact) < 0).any():
+            best = _searched(best if exact is None else _better(best, exact, menu, welfare), menu, welfare)
+        elif not np.allclose(menu.gains_of(exact), menu.gains_of(best), rtol=1e-9, atol=0):
+            best = exact
+    return best if (menu.gains_of(best) >= 0).all() else None
 
-    def best(lotteries: Lotteries, gains: Floats | None = None) -> tuple[int, bool]:
-        """If none is acceptable to all, the one that comes nearest."""
-        gains = gains_of(menu.utilities_of(lotteries), reservations) if gains is None else gains
-        if not len(acceptable := np.flatnonzero((gains >= 0).all(axis=1))):
-            return int((gains / units).min(axis=1).argmax()), False
-        return int(acceptable[welfare.best(gains[acceptable])]), True
 
-    gains = gains_of(menu.utilities, reservations)
-    units = np.ptp(gains, axis=0).clip(min=1e-300)
-    finalists = [menu.lotteries.take([best(menu.lotteries, gains)[0]])]
-    shared = np.isin(menu.faces, list(finalists[0].row(0))).sum(axis=1)
-    distances = np.abs((gains[menu.faces] - gains_of(menu.utilities_of(finalists[0]), reservations)) / units).sum(
-        axis=2
+def _best(gains: Floats, menu: Menu, welfare: Welfare) -> int:
+    """If no row is acceptable to all, the one that comes nearest."""
+    if not len(acceptable := np.flatnonzero((gains >= 0).all(axis=1))):
+        return int((gains / menu.units).min(axis=1).argmax())
+    return int(acceptable[welfare.best(gains[acceptable])])
+
+
+def _better(held: Lotteries, rival: Lotteries, menu: Menu, welfare: Welfare) -> Lotteries:
+    return rival if _best(np.vstack([menu.gains_of(held), menu.gains_of(rival)]), menu, welfare) else held
+
+
+def _programmed(gains: Floats, welfare: Welfare) -> Lotteries | None:
+    """The sum of the k least gains is the greatest k·r − Σ max(r − gain, 0), which is linear."""
+    members, parties = gains.shape
+    table, eye, ones = gains.T / (np.abs(gains).max() or 1), sparse.eye_array(parties), np.ones((parties, 1))
+    # The variables: the shares, the gains, a level r for each k, and each gain's shortfall from each level.
+    widths = [members, parties, parties, parties**2]
+    sums = np.hstack(
+        [np.zeros((parties, members + parties)), np.diag(np.arange(1, parties + 1)), -np.kron(np.eye(parties), ones.T)]
     )
-    for face in menu.faces[np.lexsort((distances.mean(axis=1), -shared))[:_FACES]]:
-        size = int((face >= 0).sum())
-        steps = max(steps for steps in range(1, 41) if steps == 1 or math.comb(steps + size - 1, steps) <= _GRID_POINTS)
-        grid = np.pad(simplex_grid(size, steps), [(0, 0), (0, len(face) - size)])
-        centre = grid.mean(axis=0)
-        for zoom in range(_ZOOMS):
-            shares = np.vstack([centre, centre + (grid - centre) * 0.7**zoom])
-            centre = shares[best(_on(face, shares))[0]]
-        finalists.append(_on(face, centre[None]))
-    found = Lotteries(*(np.vstack(part) for part in zip(*finalists, strict=True)))
-    row, acceptable = best(found)
-    return found.take([row]) if acceptable else None
+    blocks = [sparse.coo_array((parties**2, members)), -sparse.kron(ones, eye), sparse.kron(eye, ones)]
+    limits, heights = sparse.hstack([*blocks, -sparse.eye_array(parties**2)]), np.zeros(parties**2)
+    equations = np.zeros((parties + 1, sum(widths)))
+    equations[0, :members], equations[1:, :members], equations[1:, members : members + parties] = (
+        1,
+        table,
+        -np.eye(parties),
+    )
+    weights, goals = welfare.weights_for(parties), [sums[0], sums[-1]]
+    if welfare.kind == "utilitarian":
+        goals.insert(0, weights @ equations[1:] * (np.arange(sum(widths)) < members))
+    elif welfare.kind == "gini":
+        goals = [-np.diff(weights, append=0) @ sums, sums[-1]]
+    elif welfare.kind == "leximin":
+        goals = list(sums)
+    shares = None
+    for goal in goals:  # each keeps what the earlier ones have reached
+        found = linprog(-goal / np.abs(goal).max(initial=1e-300), limits, heights, equations, np.eye(parties + 1)[0])
+        if not found.success:
+            break
+        limits, heights = sparse.vstack([limits, -goal[None]]), np.append(heights, -goal @ found.x)
+        shares = found.x[:members]
+    if shares is None:
+        return None
+    used = np.flatnonzero(shares > 1e-12)
+    return Lotteries(used[None], shares[None, used] / shares[used].sum())
 
 
-def _on(face: Ints, shares: Floats) -> Lotteries:
-    shares = shares * (shares > 1e-7)
-    return Lotteries(np.tile(face.clip(0), (len(shares), 1)), shares / shares.sum(axis=1, keepdims=True))
+def _searched(best: Lotteries, menu: Menu, welfare: Welfare) -> Lotteries:
+    """Over the faces nearest to the best lottery so far, for as long as that moves to new ones."""
+    seen = np.zeros(len(menu.faces), bool)
+    for _ in range(_WALKS):
+        shared = np.isin(menu.faces, list(best.row(0))).sum(axis=1)
+        distances = np.abs((menu.gains[menu.faces] - menu.gains_of(best)) / menu.units).sum(axis=2)
+        nearest = np.lexsort((distances.mean(axis=1, where=menu.faces >= 0), -shared))[:_FACES]
+        for face in menu.faces[nearest[~seen[nearest]]]:
+            best = _better(best, _best_on(face[face >= 0], menu, welfare), menu, welfare)
+        seen[nearest] = True
+    return best
+
+
+def _best_on(face: Ints, menu: Menu, welfare: Welfare) -> Lotteries:
+    """An even grid, and then ever smaller clouds that stretch along the way that the best point has come."""
+    generator = np.random.default_rng(0)
+    steps = max(n for n in range(1, 101) if n == 1 or math.comb(n + len(face) - 1, n) <= _GRID_POINTS)
+    shares, path, radius = simplex_grid(len(face), steps), list[Floats](), 1.0
+    for _ in range(_STEPS):
+        lotteries = Lotteries(np.tile(face, (len(shares), 1)), shares)
+        row = _best(menu.gains_of(lotteries), menu, welfare)
+        path.append(shares[row])
+        if (radius := radius * (0.85 if row else 0.5)) < 1e-7:
+            break
+        drift = generator.uniform(0, 2, (_GRID_POINTS, 1)) * (path[-1] - path[max(len(path) - 5, 0)])
+        jitter = generator.normal(size=drift.shape) * radius * generator.random((_GRID_POINTS, 1)) ** 3
+        cloud = path[-1] + drift + jitter
+        cloud = (cloud * (cloud > 1e-7))[cloud.max(axis=1) > 1e-7]
+        shares = np.vstack([path[-1], cloud / cloud.sum(axis=1, keepdims=True)])
+    return Lotteries(face[None], path[-1][None])

@@ -41,8 +41,7 @@ def welfare_of(given: MediatorLike, shared: SharedProblem) -> Welfare:
                 weights = [weights[party] for party in shared.parties]
             entry = Welfare(entry.welfare, weights)
         welfare = entry if isinstance(entry, Welfare) else Welfare(entry)
-        if welfare.weights is not None:
-            welfare(np.ones(len(shared.parties)))  # a wrong count should stop it before the planning
+        welfare.weights_for(len(shared.parties))  # a wrong count should stop it before the planning
         return welfare
 
 
@@ -52,7 +51,7 @@ def settle(
     """By a mediator, or by bargaining."""
     menu, coverage, negotiation = shared.menu, shared.coverage_set, None
     if isinstance(by, Welfare):
-        chosen = mediate(menu, np.array(shared.reservations), by)
+        chosen = mediate(menu, by)
     else:
         negotiation = by(shared.scenario)
         chosen = (

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
+import moocore
 import numpy as np
 from numba import njit
 from scipy.spatial import KDTree
 
 from quidpro.frozen import Floats, Ints
-from quidpro.preferences.dominance import undominated
 
 _NEIGHBOURS = 256
 _CELLS = 2**22
-_MOST_NADIRS = 200_000
+_MOST_OPERATIONS = 1e9
 
 
 class Ceilings(NamedTuple):
@@ -20,15 +20,18 @@ class Ceilings(NamedTuple):
     weights: Floats
     heights: Floats
 
-    def at(self, weights: Floats, units: Floats) -> Floats:
-        """A bound on the best sum under each row of `weights`. `units` are the objectives' rough sizes."""
+    def at(self, weights: Floats, units: Floats, thorough: bool = False) -> Floats:
+        """A bound on the best sum under each row of `weights`. `units` are the objectives' rough sizes.
+
+        Of many ceilings only the nearest are used, unless it is to be `thorough`.
+        """
         width = len(units)
         known_sizes, sizes = self.weights @ units, weights @ units
         known, asked = self.weights * units / known_sizes[:, None], weights * units / sizes[:, None]
         # Measured from the ideal point, the unit vectors cost nothing, and the sums lose less to rounding.
         ideal = self.heights[:width]
         costs = (self.heights - self.weights @ ideal) / known_sizes
-        if len(known) <= 4 * _NEIGHBOURS:
+        if thorough or len(known) <= 4 * _NEIGHBOURS:
             return weights @ ideal + sizes * _cheapest_blends(known, costs, asked, np.arange(len(known))[None])
         tree, step = KDTree(known), _CELLS // _NEIGHBOURS
         parts = (asked[i : i + step] for i in range(0, len(asked), step))
@@ -37,17 +40,26 @@ class Ceilings(NamedTuple):
         return weights @ ideal + sizes * np.concatenate(blends)
 
     def pareto_gap(self, points: Floats, units: Floats) -> float:
-        """A t such that, whatever the policy, one of `points` plus t × `units` is as good in every objective."""
-        nadirs = points.min(axis=0, keepdims=True) - 1e30 * units
-        for point in points[np.argsort(points[:, 0])]:
-            below = (nadirs < point).all(axis=1)
-            raised = np.where(np.eye(len(point), dtype=bool), point, nadirs[below, None]).reshape(-1, len(point))
-            nadirs = np.vstack([nadirs[~below], raised[undominated(-raised)] if len(raised) else raised])
-            if len(nadirs) > _MOST_NADIRS:
-                break  # the points that are left out could only have lowered the bound
-        reach, step = self.weights @ units, max(1, _CELLS // len(self.heights))
-        rooms = ((self.heights - nadirs[i : i + step] @ self.weights.T) / reach for i in range(0, len(nadirs), step))
-        return max(0.0, *(float(room.min(axis=1).max()) for room in rooms))
+        """A t such that, whatever the policy, one of `points` plus t × `units` is as good in every objective.
+
+        What the points don't dominate lies above some *nadirs*. t is the most room between one and the ceilings.
+        The nadir with the most room is split by a point above it until there is none. Every stage gives a true bound.
+        """
+        points, ceilings = points / units, self.weights * units
+        ceilings, heights = ceilings / ceilings.sum(axis=1, keepdims=True), self.heights / ceilings.sum(axis=1)
+        nadirs, rooms, spent = points.min(axis=0, keepdims=True) - 1e6, np.array([np.inf]), 0
+        columns, sides = np.ascontiguousarray(points.T), np.eye(len(units), dtype=bool)
+        while spent < _MOST_OPERATIONS:
+            leads = (columns - nadirs[rooms.argmax(), :, None]).min(axis=0)
+            if leads.max() <= 0:
+                break
+            below = (nadirs < (point := points[leads.argmax()])).all(axis=1)
+            raised = np.where(sides, point, nadirs[below, None]).reshape(-1, len(point))
+            raised = raised[moocore.is_nondominated(raised)] if below.sum() > 1 else raised
+            nadirs = np.vstack([nadirs[~below], raised])
+            rooms = np.concatenate([rooms[~below], (heights - raised @ ceilings.T).min(axis=1)])
+            spent += 20_000 + points.size + 10 * nadirs.size + raised.size * len(heights)
+        return max(0.0, float(rooms.max()))
 
 
 @njit(cache=True)

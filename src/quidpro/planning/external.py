@@ -9,8 +9,9 @@ from quidpro.documents import validate
 from quidpro.errors import InputError, located
 from quidpro.frozen import Floats
 from quidpro.planning.coverage import CoverageSet
+from quidpro.planning.found import Found
 from quidpro.planning.linear_support import LinearSupport, Solution, Solver
-from quidpro.planning.planner import Accuracy, Progress, supported_set
+from quidpro.planning.planner import Accuracy, Progress
 from quidpro.preferences.issues import finite
 from quidpro.preferences.objectives import Objectives, ObjectivesLike
 
@@ -61,4 +62,4 @@ def linear_support(
         return solution
 
     support = LinearSupport(Solver(solve, 1, "the given solver"), np.zeros(len(known)), accuracy.limits(progress))
-    return supported_set(support, accuracy.epsilon, known)
+    return Found.convex(support, accuracy.epsilon, "linear support").finished("convex", known, None)

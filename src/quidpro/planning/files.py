@@ -63,6 +63,10 @@ def read_problem(
         data = read_data(path) if data is None else data
         if not isinstance(data, dict):
             raise InputError("expected lines of `key: value`")
+        if "issues" in map(plain_key, data):
+            raise InputError(
+                "this is a scenario with issues, for `inspect` and `negotiate`, and not a planning problem"
+            )
         key = next((key for key in data if plain_key(key) == "problem"), None)
         own = {k: v for k, v in data.items() if key is not None or plain_key(k) in model.model_fields}
         file = validate(own, model, path)
@@ -89,8 +93,7 @@ def _recipe(kind: Any, entries: dict[Any, Any]) -> type[ProblemRecipe]:
     keys = {plain_key(key): key for key in entries}
     if mark := next((mark for mark in _MARKS if mark in keys), None):
         return _MARKS[mark]
-    scenario = "; this is a scenario, for `inspect` and `negotiate`" * ("issues" in keys)
     raise InputError(
         f"a problem has `kind` (built in), `options`, `factors`, `rules` or `transitions`; "
-        f"found {listing(keys.values()) or 'none'}{scenario}"
+        f"found {listing(keys.values()) or 'none'}"
     )

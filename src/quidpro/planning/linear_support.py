@@ -13,7 +13,7 @@ from quidpro.planning.hull import Hull, margin, spans_of, upper_hull, vertices
 from quidpro.preferences.dominance import undominated
 
 _MOST_SOLVES = 200_000
-_MOST_OPERATIONS = 2e10
+_MOST_OPERATIONS = 6e10
 _MOST_FACES = 400_000
 
 
@@ -45,9 +45,9 @@ class LinearSupport:
     `refine` can be called again with a smaller error, and goes on from where it stopped.
     """
 
-    def __init__(self, solver: Solver, noise: Floats, effort: Effort) -> None:
+    def __init__(self, solver: Solver, noise: Floats, effort: Effort, most_solves: int = _MOST_SOLVES) -> None:
         self.solver, self.noise, self.effort = solver, noise, effort
-        affordable = np.clip(_MOST_OPERATIONS / solver.operations, 10 * len(noise), _MOST_SOLVES)
+        affordable = np.clip(_MOST_OPERATIONS / solver.operations, 10 * len(noise), most_solves)
         self._most_solves = effort.solves or effort.factor * affordable
         self.solutions: list[Solution] = []
         self._weights: list[Floats] = []
@@ -93,19 +93,24 @@ class LinearSupport:
             keys, faces = list(corners), np.array(list(corners.values()))
             weights, holders = hull.weights[faces], hull.faces[faces].max(axis=1)
             held, reach = self.values[holders], weights @ hull.spans
-            floors = (weights * held).sum(axis=1) + margin(weights, held, self.noise)
+            sums = (weights * held).sum(axis=1)
+            floors = sums + margin(weights, held, self.noise)
             tops = np.array([self._solved.get(key, np.inf) for key in keys])
             unsolved, unsure = np.isinf(tops), tops > floors
             if unsure.any():
                 tops[unsure] = np.minimum(tops[unsure], self.ceilings.at(weights[unsure], self.units))
-            gaps = np.where(tops > floors, tops - (weights * held).sum(axis=1), 0)
+            gaps = np.where(tops > floors, tops - sums, 0)
             shares = np.divide(gaps, reach, out=np.zeros_like(gaps), where=reach > 0)
-            self._set_slack(hull, weights, gaps, shares.max())
-            within = f"within {shares.max():.2%}"
             waiting = np.flatnonzero(unsolved & (shares > epsilon))
             self.stopped = bool(len(waiting)) and (self._spent() or len(hull.faces) > self.effort.factor * _MOST_FACES)
             if self.stopped or not len(waiting):
+                worst = np.argsort(-shares)[: self.stopped * (1 + _MOST_FACES * 100 // self.solves)]
+                worst = worst[shares[worst] > 0]
+                closer = (self.ceilings.at(weights[worst], self.units, thorough=True) - sums[worst]) / reach[worst]
+                shares[worst] = closer.clip(0, shares[worst])
+                self._set_slack(hull, weights, gaps, shares.max())
                 return
+            within = f"within {shares.max():.2%}"
             waiting = waiting[np.argsort(-shares[waiting], kind="stable")]
             # The hull grows with the vectors, and must not leap far past its limit in one round.
             room = len(self.values) * max(0.25, self.effort.factor * _MOST_FACES / len(hull.faces) - 1)

@@ -25,6 +25,7 @@ class Options(Problem):
     ['walk', 'drive']
     """
 
+    subject = "option"
     methods: ClassVar = {"linear-support": "linear support"} | dict.fromkeys(("pareto", "convex", "esr"), "pruning")
 
     def __init__(self, options: Any, objectives: ObjectivesLike | None = None, name: str = "options") -> None:
@@ -56,7 +57,7 @@ class Options(Problem):
     def policy(self, given: Any) -> Any:
         return self.names[self.names.number(given)]
 
-    def outline(self, policy: Any) -> str:
+    def outline(self, policy: Any, previous: Any = None) -> str:
         return f"row {policy}" if isinstance(self.names.names, range) else label_text(policy)
 
     def _describe(self, policy: Any) -> Any:

@@ -68,6 +68,8 @@ class Problem(ABC):
     """How far from 0 a sum of rewards may land when they should cancel."""
     random: bool
     """Whether one policy's return can differ between episodes."""
+    subject: ClassVar[str]
+    """What a policy gives an action for."""
     methods: ClassVar[Mapping[str, str]]
     """The field's names for `linear-support` here, and for the programme over `pareto`, `convex` or `esr` sets."""
 
@@ -105,8 +107,8 @@ class Problem(ABC):
         """A policy in this problem's own form, from that or from names."""
 
     @abstractmethod
-    def outline(self, policy: Any) -> str:
-        """One line about a policy that is no mixture."""
+    def outline(self, policy: Any, previous: Any = None) -> str:
+        """One line about a policy that is no mixture. It may tell only how it differs from a `previous` one."""
 
     @abstractmethod
     def solver(self, effort: Effort, exact: bool) -> Solver:

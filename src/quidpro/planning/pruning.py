@@ -3,6 +3,7 @@
 An *item* is a value vector or a return distribution. In all of them, more is better.
 """
 
+import math
 import time
 from typing import Any
 
@@ -19,28 +20,39 @@ Items = NDArray[Any]
 
 _MOST_SUMS = 4e7
 """Work is counted in sums of two vectors, each of which takes about 0.3 µs to make and compare."""
+_MOST_NUMBERS = 2e7
 _CALL, _HULL, _DISTRIBUTION, _COMPARISONS = 500, 1500, 15, 60
 
 
 class ParetoPruner:
     """With a `cell`, each pruning may lose that much in each objective, and `lossy` tells whether any did."""
 
-    def __init__(self, noise: Floats, effort: Effort, cell: Floats | None = None, spent: float = 0) -> None:
-        self.noise, self.effort, self.cell, self.spent = noise, effort, cell, spent
+    def __init__(self, noise: Floats, effort: Effort, cell: Floats | None = None) -> None:
+        self.noise, self.effort, self.cell, self.spent = noise, effort, cell, 0.0
         self.lossy = False
         self.largest = 0
         self._most = _MOST_SUMS * effort.factor
+
+    @property
+    def share(self) -> float:
+        """Of the work allowed, how much is spent."""
+        return self.spent / self._most
 
     def spend(self, sums: float) -> None:
         self.spent += sums
         if self.spent > self._most or time.monotonic() > self.effort.deadline:
             limit = "the limit of work" if self.spent > self._most else "the time limit"
             raise TooLargeError(f"{limit} is reached, with partial sets of up to {self.largest:,} members")
-        self.effort.tell(f"partial sets of up to {self.largest:,}; {self.spent / self._most:.0%} of the work allowed")
+        self.effort.tell(f"partial sets of up to {self.largest:,}; {self.share:.0%} of the work allowed")
 
     def expect(self, sums: float) -> None:
         """Charge for making this many items, before they take any memory."""
         self.spend(_CALL + sums * max(1, len(self.noise) - 2))
+
+    def hold(self, items: int) -> None:
+        """Refuse more items at once than memory should hold."""
+        if items * (len(self.noise) + 4) > _MOST_NUMBERS * self.effort.factor:
+            self.spend(math.inf)
 
     def certain(self, vectors: Floats) -> Items:
         return vectors
@@ -88,7 +100,7 @@ class DistributionPruner(ParetoPruner):
         self.spend(_CALL + sums * _DISTRIBUTION)
 
     def certain(self, vectors: Floats) -> Items:
-        return _objects(np.column_stack([vectors, np.ones(len(vectors))])[:, None])
+        return as_tables(np.column_stack([vectors, np.ones(len(vectors))])[:, None])
 
     def after(self, items: Items, chances: Floats, rewards: Floats, discount: float) -> Items:
         if not len(items):
@@ -97,11 +109,11 @@ class DistributionPruner(ParetoPruner):
         owners = np.repeat(np.arange(len(items)), np.diff(starts))
         atoms[:, :-1] = rewards[owners] + discount * atoms[:, :-1]
         atoms[:, -1] *= chances[owners]
-        return _objects(np.split(atoms, starts[1:-1]))
+        return as_tables(np.split(atoms, starts[1:-1]))
 
     def add(self, first: Items, second: Items) -> Items:
         self.spend(sum(map(len, first)) + sum(map(len, second)))
-        return _objects([merged(a, b, self.noise) for a, b in zip(first, second, strict=True)])
+        return as_tables([merged(a, b, self.noise) for a, b in zip(first, second, strict=True)])
 
     def means(self, items: Items) -> Floats:
         return np.array([atoms[:, -1] @ atoms[:, :-1] for atoms in items])
@@ -129,7 +141,10 @@ class DistributionPruner(ParetoPruner):
         return np.concatenate(list(items)), starts
 
 
-def _objects(tables: Any) -> Items:
+PRUNERS = {"pareto": ParetoPruner, "convex": ConvexPruner, "esr": DistributionPruner}
+
+
+def as_tables(tables: Any) -> Items:
     return np.fromiter(tables, object, len(tables))
 
 

@@ -76,7 +76,7 @@ class Ledger:
         starts, pruner = starts_of(counts), self.pruner
         shifted = (np.minimum(first.counts, second.counts) <= 1).all()  # which leaves nothing to prune
         pruner.expect(starts[-1] / (4 if shifted else 1))
-        pieces = []
+        pieces, held = [], 0
         for begin in range(0, max(starts[-1], 1), _AT_ONCE):
             end = min(begin + _AT_ONCE, starts[-1])
             groups = np.repeat(np.arange(len(counts)), np.diff(starts.clip(begin, end)))
@@ -87,6 +87,7 @@ class Ledger:
                 kept = pruner.exact(piece[0], groups)
                 piece = (piece[0][kept], groups[kept], left[kept], right[kept])
             pieces.append(piece)
+            pruner.hold(held := held + len(piece[1]))
         items, groups, left, right = map(np.concatenate, zip(*pieces, strict=True))
         rows = slice(None) if shifted else pruner.prune(items, groups)
         left, right = first.nodes[left[rows]], second.nodes[right[rows]]
@@ -100,6 +101,7 @@ class Ledger:
         A member remembers its set's entry of `choices`, unless that is negative.
         """
         self.pruner.expect(sets.counts.sum())
+        self.pruner.hold(sets.counts.sum())
         rows, groups = sets.rows(), np.repeat(owners, sets.counts)
         kept = self.pruner.prune(sets.items[rows], groups)
         kept = kept[np.argsort(groups[kept], kind="stable")]

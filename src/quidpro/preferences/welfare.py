@@ -49,16 +49,23 @@ class Welfare(Frozen):
         rows = finite_array(utilities, "utilities")
         return self.of_rows(rows) if rows.ndim == 2 else self.of_rows(rows.reshape(1, -1)).item()
 
+    @property
+    def piecewise_linear(self) -> bool:
+        return self.kind not in ("nash", "custom")
+
+    def weights_for(self, parties: int) -> Floats:
+        if self.weights is None:
+            return np.arange(2 * parties - 1, 0, -2) / parties**2 if self.kind == "gini" else np.ones(parties)
+        if len(self.weights) != parties:
+            raise InputError(f"{self.kind} welfare has {len(self.weights)} weights for {parties} parties")
+        return self.weights
+
     def of_rows(self, rows: Floats) -> Floats:
-        count = rows.shape[1]
-        if self.weights is not None and len(self.weights) != count:
-            raise InputError(f"{self.kind} welfare has {len(self.weights)} weights for {count} parties")
         if self._function is not None:
             return finite_array([self._function(row) for row in rows.copy()], "the welfare")
+        weights = self.weights_for(rows.shape[1])
         if self.kind == "gini":
-            weights = np.arange(2 * count - 1, 0, -2) / count**2 if self.weights is None else self.weights
             return (np.sort(rows) * weights).sum(axis=1)
-        weights = np.ones(count) if self.weights is None else self.weights
         if self.kind == "nash":
             return (rows.clip(min=0) ** weights).prod(axis=1)
         return (rows * weights).sum(axis=1) if self.kind == "utilitarian" else rows.min(axis=1)

@@ -20,40 +20,43 @@ def problem_line(coverage: CoverageSet) -> str:
     return f"{f'{problem.name}: {problem.size}. ' if problem else ''}Objectives: {coverage.objectives}."
 
 
-def outline(coverage: CoverageSet, member: int) -> str:
+def outline(coverage: CoverageSet, member: int, previous: int | None = None) -> str:
     policy = coverage.policies[member]
-    return coverage.problem.outline(policy) if coverage.problem else "" if policy is None else str(policy)[:100]
+    if coverage.problem is None:
+        return "" if policy is None else str(policy)[:100]
+    return coverage.problem.outline(policy, None if previous is None else coverage.policies[previous])
 
 
 def members_table(coverage: CoverageSet, most: int | None = None) -> Table:
     """Of more than `most` members, that many, evenly spread."""
     shown = np.linspace(0, len(coverage) - 1, min(len(coverage), most or len(coverage))).round().astype(int).tolist()
     risky = coverage.distributions if coverage.problem and coverage.problem.random else None
-    rows = [
-        [str(m), *map(number, coverage.values[m]), *([f"{len(risky[m]):,}"] if risky else []), outline(coverage, m)]
-        for m in shown
-    ]
+    rows = []
+    for member, previous in zip(shown, [None, *shown], strict=False):
+        returns = [f"{len(risky[member]):,}"] if risky else []
+        rows.append([str(member), *map(number, coverage.values[member]), *returns, outline(coverage, member, previous)])
     header = ["Policy", *coverage.objectives.names, *["Returns"] * bool(risky), "Actions"]
     return Table(header, rows, "r" * (len(header) - 1) + "l")
 
 
 def members_remarks(coverage: CoverageSet, most: int | None) -> list[str]:
-    hidden = most is not None and len(coverage) > most
-    likeliest = coverage.problem is not None and coverage.problem.random and hasattr(coverage.problem, "states")
-    return [f"These are {most} of the {len(coverage):,} policies."] * hidden + [
-        "Actions are those of the likeliest course of events."
-    ] * likeliest
+    problem, remarks = coverage.problem, []
+    if most is not None and len(coverage) > most:
+        remarks.append(f"These are {most} of the {len(coverage):,} policies.")
+    if problem and problem.random and problem.subject == "state":
+        remarks.append("Actions are those of the likeliest course of events.")
+    return remarks
 
 
 def policy_table(coverage: CoverageSet, member: int) -> Table:
     """All of one policy."""
     assert coverage.problem is not None
     data = coverage.problem.describe(coverage.policies[member])
+    subject = coverage.problem.subject.capitalize()
+    if subject == "Option":
+        return Table([subject], [[label_text(data)]], "l")
     if isinstance(data, dict):
-        subject = "State" if hasattr(coverage.problem, "states") else "Agent"
         return Table([subject, "Action"], [[key, label_text(action)] for key, action in data.items()], "ll")
-    if not hasattr(coverage.problem, "states"):
-        return Table(["Option"], [[label_text(data)]], "l")
     rows = [
         [
             *(str(step["step"]), label_text(step["state"]), label_text(step["action"] if step["next"] else "(end)")),

@@ -48,13 +48,20 @@ def simplex_grid(corners: int, steps: int) -> Floats:
 class Menu:
     """Every member comes first, in order. Lotteries follow, on a grid over the faces of the members' hull."""
 
-    def __init__(self, coverage: CoverageSet, parties: Sequence[tuple[str, ValueUtility]], mixtures: bool) -> None:
-        self.coverage, self._parties, self._mixtures = coverage, parties, mixtures
+    def __init__(
+        self, coverage: CoverageSet, parties: Sequence[tuple[str, ValueUtility]], reservations: Floats, mixtures: bool
+    ) -> None:
+        self.coverage, self.reservations, self._parties, self._mixtures = coverage, reservations, parties, mixtures
+        self.expectational = all(utility.linear or utility.minds_risk for _, utility in parties)
+        """Whether a lottery is worth the mean of its members' worth, to every party."""
         columns = []
         for name, utility in parties:
             with located(f"party {name!r}"):
                 columns.append(coverage.utilities(utility))
         self._worth = np.column_stack(columns)
+        self.units = np.ptp(np.vstack([self._worth, reservations]), axis=0).clip(min=1e-100)
+        """The range of each party's utility."""
+        self._play = 1e-11 * np.abs(reservations) + 10 * noise_of(self._worth)
 
     @cached_property
     def _features(self) -> Floats:
@@ -110,6 +117,15 @@ class Menu:
     @cached_property
     def utilities(self) -> Floats:
         return self.utilities_of(self.lotteries)
+
+    def gains_of(self, lotteries: Lotteries) -> Floats:
+        """Utilities less reservation values. A difference that is only a rounding error counts as 0."""
+        gains = self.utilities_of(lotteries) - self.reservations
+        return np.where(np.abs(gains) <= self._play, 0, gains)
+
+    @cached_property
+    def gains(self) -> Floats:
+        return self.gains_of(self.lotteries)
 
     def label(self, shares: dict[int, float]) -> str:
         problem = self.coverage.problem

@@ -1,6 +1,7 @@
 """A planning problem that several parties share, and the scenario in which they bargain over its policies."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,8 @@ from quidpro.errors import InputError, listing, located, suggest
 from quidpro.frozen import Floats
 from quidpro.planning.coverage import KINDS, CoverageSet
 from quidpro.planning.effort import TooLargeError
+from quidpro.planning.mdps.mdp import MDP
+from quidpro.planning.mdps.tailored import tailored_set
 from quidpro.planning.planner import PlanSettings, Progress, solve
 from quidpro.planning.problem import Problem
 from quidpro.preferences.distribution import Distribution
@@ -137,7 +140,7 @@ class SharedProblem:
             return self._planned
         assert self.problem is not None
         try:
-            found = solve(self.problem, self._settings.model_copy(update={"set": self.kind}), self._progress)
+            found = self._plan(self.problem)
         except TooLargeError as error:
             raise TooLargeError(str(error).replace("plan the convex set", "allow `mixtures` under SER")) from None
         if self._settings.set is None:
@@ -148,9 +151,26 @@ class SharedProblem:
                     utility.require_increasing(np.concatenate(returns))
         return found
 
+    def _plan(self, problem: Problem) -> CoverageSet:
+        settings = self._settings.model_copy(update={"set": self.kind})
+        if self.kind == "esr" and self._settings.set is None and isinstance(problem, MDP) and problem.random:
+            with suppress(TooLargeError):
+                return solve(problem, settings.model_copy(update={"effort": settings.effort / 50}), self._progress)
+            with suppress(TooLargeError):
+                return tailored_set(problem, self._concerns, self.mixtures, settings.limits(self._progress))
+        return solve(problem, settings, self._progress)
+
+    def _concerns(self, returns: Floats) -> Floats:
+        """Columns whose expectations settle every party's utility, and of which more is better."""
+        columns = []
+        for name, utility in self.parties.items():
+            with located(f"party {name!r}"):
+                columns += [utility.evaluate(returns)] if utility.linear or utility.minds_risk else []
+        return np.column_stack(columns + [returns * self.objectives.signs] * (len(columns) < len(self.parties)))
+
     @cached_property
     def menu(self) -> Menu:
-        return Menu(self.coverage_set, list(self.parties.items()), self.mixtures)
+        return Menu(self.coverage_set, list(self.parties.items()), np.array(self.reservations), self.mixtures)
 
     @cached_property
     def scenario(self) -> Scenario:

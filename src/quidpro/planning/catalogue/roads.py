@@ -1,6 +1,7 @@
 """Road maintenance by contractors who share one network (after Scharpff, Spaan, Volker and de Weerdt 2013)."""
 
 import math
+from collections.abc import Iterable
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from pydantic import Field
 from quidpro.documents import Document, Number
 from quidpro.errors import InputError, located
 from quidpro.planning.catalogue.recipe import ProblemRecipe
+from quidpro.planning.labels import Labels
 from quidpro.planning.mdps.mdp import MDP
 
 _WAIT, _CARRY_ON, _DONE = "wait", "carry on", "done"
@@ -77,7 +79,9 @@ class RoadMaintenance(ProblemRecipe):
 
         costs = [f"{contractor} cost" for contractor in contractors] if self.separate_costs else ["cost"]
         start = (0, *(tuple(_Crew(tuple(works))) for works in books))
-        return MDP.explore(start, rules, objectives=dict.fromkeys([*costs, "hindrance"], "min"), name=name)
+        mdp = MDP.explore(start, rules, objectives=dict.fromkeys([*costs, "hindrance"], "min"), name=name)
+        mdp.states = Labels([_state_text(state, contractors) for state in mdp.states.names], "state")
+        return mdp
 
     def _made_up(self, count: int) -> dict[str, dict[str, Work]]:
         generator = np.random.default_rng(self.seed)
@@ -121,6 +125,14 @@ class RoadMaintenance(ProblemRecipe):
         hindrances = [work.hindrance for work in busy if work]
         shared = self.interference * sum(math.sqrt(a * b) for a, b in combinations(hindrances, 2))
         return [*(costs if self.separate_costs else [sum(costs)]), sum(hindrances) + shared]
+
+
+def _state_text(state: tuple[Any, ...], contractors: Iterable[str]) -> str:
+    parts = [f"period {state[0] + 1}"]
+    for contractor, (left, current, periods) in zip(contractors, state[1:], strict=True):
+        status = [f"{current} for {periods} so far"] * bool(current) + [f"{' + '.join(left)} to do"] * bool(left)
+        parts.append(f"{contractor}: {', '.join(status) or _DONE}")
+    return "; ".join(parts)
 
 
 def _longest(work: Work) -> int:

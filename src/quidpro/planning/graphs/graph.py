@@ -26,6 +26,7 @@ from quidpro.preferences.space import describe_size
 
 Actions = int | Iterable[Hashable]
 MOST_ACTIONS = 10_000
+_OUTLINED = 8
 _MOST_ENTRIES = 2**26
 _MOST_SET_ENTRIES = 2**23
 _MINI_BUCKET_ENTRIES = 2**22
@@ -57,6 +58,7 @@ class CoordinationGraph(Problem):
     [[4.0, 7.0], [7.0, 2.0]]
     """
 
+    subject = "agent"
     methods: ClassVar = {"linear-support": "VELS", "pareto": "PMOVE", "convex": "CMOVE"}
     random = False
 
@@ -128,8 +130,11 @@ class CoordinationGraph(Problem):
             raise InputError(f"agent {self.agents[len(numbers)]!r}: {error}") from None
         return np.array(numbers, np.int64)
 
-    def outline(self, policy: Any) -> str:
-        return listing(map(label_text, policy), 10)
+    def outline(self, policy: Any, previous: Any = None) -> str:
+        if previous is None or len(policy) <= _OUTLINED:
+            return listing(map(label_text, policy), _OUTLINED)
+        moves = zip(self.agents.names, policy, previous, strict=True)
+        return f"as above, but {listing((f'{agent}: {label_text(new)}' for agent, new, old in moves if new != old), 2)}"
 
     def _describe(self, policy: Any) -> Any:
         return {label_text(agent): label_data(action) for agent, action in zip(self.agents.names, policy, strict=True)}

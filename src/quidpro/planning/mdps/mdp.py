@@ -47,6 +47,7 @@ class MDP(Problem):
     the reward of step t, from 0, counts `discount`**t. `available[s, a]` may rule actions out.
     """
 
+    subject = "state"
     methods: ClassVar = {
         "linear-support": "linear support",
         "pareto": "Pareto value iteration",
@@ -199,7 +200,7 @@ class MDP(Problem):
     def _of_tables(self, tables: Ints) -> Policy:
         return Policy(self, Controller.of_tables(self.model, tables))
 
-    def outline(self, policy: Policy) -> str:
+    def outline(self, policy: Policy, previous: Any = None) -> str:
         return str(policy)
 
     def _describe(self, policy: Policy) -> Any:
@@ -224,7 +225,7 @@ class MDP(Problem):
             raise TooLargeError(
                 f"a policy would hold {entries:,} actions; give a discount in place of so long a horizon"
             )
-        operations = len(self.model.targets) * 2 * (self.horizon or 50) + 20 * entries
+        operations = len(self.model.targets) * 10 * (self.horizon or 50) + 20 * entries
         name = "backward induction" if self.horizon else "policy iteration"
         return Solver(self.tabular.solve, operations, name, self._of_tables)
 

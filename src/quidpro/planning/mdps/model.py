@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from quidpro.errors import InputError
 from quidpro.frozen import Floats, Ints
-from quidpro.planning.sets import starts_of
+from quidpro.planning.sets import ranges, starts_of
 from quidpro.preferences.distribution import SUM_TOLERANCE
 
 Mask = NDArray[np.bool_]
@@ -109,6 +109,17 @@ def restricted(model: Model, kept: Mask) -> Model:
     edges = Edges(model.states[model.pairs], model.actions[model.pairs], model.targets, model.chances, model.rewards)
     start = np.bincount(model.origins, model.origin_chances, len(model.pair_starts) - 1).astype(float)
     return modelled(edges.take(kept[model.pairs]), start, model.discount, model.horizon)
+
+
+def runs(starts: Ints, rows: Ints) -> Ints:
+    """The runs of these rows, end to end."""
+    return ranges(starts[rows], starts[rows + 1] - starts[rows])
+
+
+def pairs_of(model: Model, states: Ints) -> tuple[Ints, Ints]:
+    """With the position in `states` of each one's owner."""
+    counts = model.pair_starts[states + 1] - model.pair_starts[states]
+    return runs(model.pair_starts, states), np.repeat(np.arange(len(states)), counts)
 
 
 def ends(model: Model) -> Mask:

@@ -12,12 +12,12 @@ import numpy as np
 from quidpro.frozen import Ints
 from quidpro.planning.effort import TooLargeError
 from quidpro.planning.mdps.controller import Controller, link
-from quidpro.planning.mdps.model import Model
+from quidpro.planning.mdps.model import Model, pairs_of, runs
 from quidpro.planning.mdps.reach import components
 from quidpro.planning.mdps.scalar import Tabular
 from quidpro.planning.problem import Lazy
 from quidpro.planning.pruning import DistributionPruner, Items
-from quidpro.planning.sets import NOTHING, Ledger, Sets, choice_code, ranges, starts_of
+from quidpro.planning.sets import NOTHING, Ledger, Sets, choice_code, starts_of
 
 
 def iterate_sets(tabular: Tabular, ledger: Ledger) -> tuple[Items, Sequence[Controller], float]:
@@ -50,18 +50,9 @@ def _tails(tabular: Tabular) -> list[Ints]:
     return [tabular.cautious, *(tabular.solve(weights, None).policy for weights in units)]
 
 
-def _pairs_of(model: Model, states: Ints) -> tuple[Ints, Ints]:
-    """With the position in `states` of each one's owner."""
-    counts = model.pair_starts[states + 1] - model.pair_starts[states]
-    return ranges(model.pair_starts[states], counts), np.repeat(np.arange(len(states)), counts)
-
-
-def _runs(starts: Ints, rows: Ints) -> Ints:
-    return ranges(starts[rows], starts[rows + 1] - starts[rows])
-
-
 def _weighted(sets: Sets, chances: Items, rewards: Items, discount: float, ledger: Ledger) -> Sets:
     ledger.pruner.expect(sets.counts.sum() / 4)
+    ledger.pruner.hold(sets.counts.sum())
     rows, owners = sets.rows(), np.repeat(np.arange(len(chances)), sets.counts)
     items = ledger.pruner.after(sets.items[rows], chances[owners], rewards[owners], discount)
     return Sets.packed(items, sets.nodes[rows], sets.counts)
@@ -69,7 +60,7 @@ def _weighted(sets: Sets, chances: Items, rewards: Items, discount: float, ledge
 
 def _backup(model: Model, states: Ints, later: Sets, ledger: Ledger, keep: bool) -> Sets:
     """The sets of `states`, from those of all states one step `later`, whose own members stay in if `keep`."""
-    pairs, owners = _pairs_of(model, states)
+    pairs, owners = pairs_of(model, states)
     degrees = model.edge_starts[pairs + 1] - model.edge_starts[pairs]
     order = np.argsort(degrees, kind="stable")
     pairs, owners, degrees = pairs[order], owners[order], degrees[order]
@@ -93,7 +84,7 @@ def _to_horizon(tabular: Tabular, ledger: Ledger) -> Sets:
     layers, states = list[Ints](), model.origins
     while len(layers) < model.horizon and len(states := states[~tabular.ends[states]]):
         layers.append(states)
-        edges = _runs(model.edge_starts, _pairs_of(model, states)[0])
+        edges = runs(model.edge_starts, pairs_of(model, states)[0])
         ledger.pruner.expect(len(edges) / 4)
         states = np.unique(model.targets[edges])
     nothing = ledger.pruner.certain(np.zeros((1, model.rewards.shape[1])))
@@ -148,7 +139,7 @@ def _to_fixed_point(tabular: Tabular, ledger: Ledger, tails: list[Ints]) -> tupl
             found = _backup(model, waiting, store.sets, ledger, keep=True)
             store.put(waiting, found)
             changed = waiting[np.repeat(np.arange(len(before)), found.counts)[found.nodes >= newest]]
-            sources = np.unique(model.states[model.arrivals[_runs(model.arrival_starts, np.unique(changed))]])
+            sources = np.unique(model.states[model.arrivals[runs(model.arrival_starts, np.unique(changed))]])
             waiting = np.array([state for state in sources.tolist() if state in inside], np.int64)
     pruner.cell = cell
     if not store.sets.counts.all():
@@ -164,10 +155,10 @@ def _layers(model: Model, parts: Ints) -> Iterator[tuple[Ints, bool]]:
     members, member_starts = np.argsort(parts, kind="stable"), starts_of(np.bincount(parts))
     ready = np.flatnonzero(awaited == 0)
     while len(ready):
-        states = members[_runs(member_starts, ready)]
+        states = members[runs(member_starts, ready)]
         yield states, bool(cyclic[ready].any())
         before, counts = np.unique(
-            parts[model.states[model.arrivals[_runs(model.arrival_starts, states)]]], return_counts=True
+            parts[model.states[model.arrivals[runs(model.arrival_starts, states)]]], return_counts=True
         )
         awaited[before] -= counts
         ready = before[awaited[before] == 0]
