@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -16,13 +17,17 @@ _MOST_NESTING = 50
 _MOST_NODES = 30_000_000
 
 
-def _not_true_or_false(value: object) -> object:
+def typed_number(value: object) -> object:
+    """A number may be typed as 1/3 or as 25%."""
     if isinstance(value, bool):
         raise ValueError("must be a number")
+    if isinstance(value, str) and (parts := re.fullmatch(r"([-+]?[\d.]{1,30}) *(?:/ *([\d.]{1,30})|%)", value.strip())):
+        with suppress(ValueError, ZeroDivisionError):
+            return float(parts[1]) / float(parts[2] or 100)
     return value
 
 
-Number = Annotated[float, pydantic.BeforeValidator(_not_true_or_false), pydantic.Field(allow_inf_nan=False)]
+Number = Annotated[float, pydantic.BeforeValidator(typed_number), pydantic.Field(allow_inf_nan=False)]
 
 
 def plain_key(key: object) -> str:
@@ -42,7 +47,9 @@ class Document(pydantic.BaseModel):
         entries = {}
         for key, value in given.items():
             if (name := plain_key(key)) not in cls.model_fields:
-                raise _UnknownKeyError(key, f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
+                split = given[key] is None and not name.isidentifier()
+                hint = "inside {…} a comma ends a value, so quote the value, or use a decimal point"
+                raise _UnknownKeyError(key, f"unknown key {key!r}; {hint if split else suggest(key, cls.model_fields)}")
             if name in entries:
                 raise ValueError(f"{name!r} is given twice")
             entries[name] = value

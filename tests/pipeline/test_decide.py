@@ -158,6 +158,33 @@ def test_without_a_deal_the_stated_fallback_is_executed():
     assert "nothing on offer" in hopeless.summary
 
 
+@pytest.mark.parametrize("agent", ["boulware", "linear", "conceder", "frequency", "micro"])
+def test_agents_agree_when_any_policy_is_far_better_than_none(agent):
+    assert decide(SharedProblem(Options([[100, 99], [99, 100]]), SIDES, no_deal=[0, 0]), agent).agreement
+
+
+@pytest.mark.parametrize("ruin", [1e8, 1e13])
+@pytest.mark.parametrize("welfare", ["egalitarian", "leximin", "gini", "nash"])
+def test_a_ruinous_option_does_not_mislead_the_mediator(welfare, ruin):
+    shared = SharedProblem(Options([[10, 0], [0, 10], [4, 4], [11, -ruin]]), SIDES, no_deal=[0, 0], mixtures=True)
+    assert decide(shared, mediator=welfare).promised == pytest.approx((5, 5))
+
+
+@pytest.mark.parametrize("rewards", [(0.7, -0.9, 0.1, 0.1), (0.3, -0.1, -0.2)])
+def test_a_return_that_cancels_meets_a_limit_of_zero(rewards):
+    chain = quidpro.MDP.from_transitions(
+        [(k, "go", k + 1, [r]) for k, r in enumerate(rewards)], terminal=[len(rewards)]
+    )
+    decision = decide(SharedProblem(chain, {"a": quidpro.ThresholdUtility(1, [0], criterion="esr")}, no_deal=[-1]))
+    assert decision.promised == decision.realised == (1,)
+
+
+def test_regret_counts_lotteries_between_the_steps():
+    parties = SIDES | {"b": FormulaUtility(2, "min(v1, 2 * v2)")}
+    shared = SharedProblem(DENT, parties, no_deal=[0, 0], mixtures=True)
+    assert decide(shared, mediator=Welfare("utilitarian", [1, 0])).regret == pytest.approx((0, 20 / 3), abs=1e-5)
+
+
 def test_fairness_by_hand():
     options = Options([[10, 0], [8, 2], [2, 4], [0, 9]])
     decision = decide(SharedProblem(options, SIDES, no_deal=[0, 1]), mediator=Welfare("utilitarian"))

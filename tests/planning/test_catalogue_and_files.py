@@ -76,6 +76,8 @@ def test_a_file_in_any_of_its_forms(write):
         "d.yaml": "problem: a.yaml",
         "e.json": json.dumps(arrays),
     }
+    typed = MACHINE.replace("0.5", "1/2").replace("state: on, action: ease", "state: On, action: ease")
+    files["h.yaml"] = typed.replace("{output: max, wear: min}", "[output, wear: min]")
     files["f.yaml"] = b"\xef\xbb\xbf" + MACHINE.replace("\n", "\r\n\r\n").encode()
     for name, text in files.items():
         assert brute.same(quidpro.plan(write(name, text), "convex").values, MACHINE_SET)
@@ -117,6 +119,12 @@ def test_joint_actions_go_by_the_agents_names(write):
         ("options: {a: [{probability: 0.5, value: [1]}]}", "options.a: the probabilities sum to 0.5, not 1"),
         ("options: [[1, 2], [3]]", "options.2: 1 numbers for 2 objectives"),
         ("actions: [2]\nrules: [{agents: [0], actions: [2], value: [1]}]", "rules.1: there is no action 2"),
+        (MACHINE.replace("state: on, action: ease", "state: onn, action: ease"), "nothing leads to state 'onn'"),
+        (MACHINE + "terminal: on", "transitions.1: state 'on' is terminal"),
+        (MACHINE + "epsilon: 1%", "goes under `plan`"),
+        (MACHINE.replace("1/4", "0,25"), "a comma ends a value"),
+        ("objectives: [gain, cost min]\noptions: [[1, 2]]", "after a colon"),
+        ("actions: [[1, 2]]\nrules: [{agents: [0], actions: [0], value: [1]}]", "there is no action 0"),
         ("[1, 2]", "expected lines"),
     ],
 )

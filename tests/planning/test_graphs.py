@@ -144,6 +144,8 @@ def test_sets_that_outgrow_the_limit_are_refused():
         ([2, 2], [((0, -1), U1)], "there is no agent -1"),
         ([2, 2], [((0, 0), U1)], "names an agent twice"),
         ([2, 0], [((0,), U1[0])], "agent 1: there must be at least one action"),
+        (np.array([40_000]), [], "at most 10,000 actions"),
+        ([2], [((0,), [[1, 2], [3, "x"]])], "must be numbers, not 'x'"),
         ([2], [], "at least one factor"),
     ],
 )

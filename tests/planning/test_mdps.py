@@ -93,6 +93,8 @@ def test_an_approximate_set_of_an_mdp_keeps_its_bound(kind, method, seed, epsilo
         steps = 3 * len(arrays[0])
         points = np.vstack([brute.stationary_values(*arrays, 0.4, np.eye(3)[0]), *_wandering(arrays, 0.4, seed, steps)])
     assert brute.covers(found, points)
+    assert found.stopped or (found.slack <= epsilon * np.ptp(points, axis=0) + 1e-8).all()
+    assert not (horizon and found.stopped)
     assert_executes(mdp, found)
 
 
@@ -112,8 +114,11 @@ def test_undiscounted_costs_equal_brute_force_over_policies_that_end(seed):
     transitions, rewards = brute.random_arrays(seed, states=4)
     transitions[:, 0] = transitions[:, 0] / 2 + np.eye(4)[3] / 2
     rewards = -np.abs(rewards) - np.eye(rewards.shape[-1])[0] / 10
+    if seed % 2:  # one state may rest for nothing
+        transitions[seed % 3, 1], rewards[seed % 3, 1] = np.eye(4)[seed % 3], 0
     mdp = quidpro.MDP(transitions, rewards, terminal=[3])
     transitions[3] = 0
+    transitions[~rewards.any(axis=(2, 3))] = 0
     points = brute.stationary_values(transitions, rewards, 1 - 1e-13, np.eye(4)[0])
     found = quidpro.plan(mdp, "convex")
     assert brute.same(found.values, brute.convex(points[points[:, 0] > -1e6]))
@@ -234,3 +239,30 @@ LOOP, STEP = np.ones((1, 1, 1)), np.array([[[0.5, 0.4]], [[0, 1]]])
 def test_a_bad_process_is_refused(transitions, rewards, terms, message):
     with pytest.raises(quidpro.InputError, match=message):
         quidpro.MDP(transitions, rewards, **terms)
+
+
+def test_resting_is_found_though_it_is_best_in_no_one_objective():
+    rows = [("s", "a", None, (1, -3)), ("s", "b", None, (-3, 1)), ("s", "wait", "s", (0, 0))]
+    assert quidpro.plan(quidpro.MDP.from_transitions(rows), "convex").values.tolist() == [[-3, 1], [0, 0], [1, -3]]
+
+
+@pytest.mark.parametrize("discount", [0.99, 0.9999999])
+@pytest.mark.parametrize("penalty", [1e9, 1e15])
+def test_a_penalty_that_is_never_met_changes_no_value(penalty, discount):
+    rows = [("a", "x", "b", (1, 0)), ("a", "y", "b", (0, 1)), ("a", "z", "b", (0.51, 0.51)), ("b", "x", "a", (0, 0))]
+    rows += [("a", "jump", "pit", (0, 0)), ("pit", "x", "pit", (-penalty, -penalty))]
+    found = quidpro.plan(quidpro.MDP.from_transitions(rows, discount=discount), "convex")
+    assert brute.same(found.values * (1 - discount**2), [[1, 0], [0, 1], [0.51, 0.51]])
+
+
+def test_convex_hull_value_iteration_leaves_no_near_copies():
+    mdp = quidpro.MDP(*brute.random_arrays(7, width=2), discount=0.9)
+    assert brute.same(quidpro.plan(mdp, method="chvi").values, quidpro.plan(mdp, "convex").values)
+
+
+def test_exploring_stops_at_the_horizon():
+    counter = quidpro.MDP.explore(0, lambda state: {"a": [(1, state + 1, (1, 2))]}, horizon=3)
+    assert (len(counter.states), quidpro.plan(counter).values.tolist()) == (4, [[3, 6]])
+    with pytest.raises(quidpro.InputError, match="a list of"):
+        quidpro.MDP.explore(0, lambda state: {"a": (1, None, (1, 1))})
+    assert len(quidpro.plan(quidpro.MDP(*brute.random_arrays(1), discount=0), "esr")) == 2

@@ -114,9 +114,10 @@ def test_the_bound_holds_on_an_approximate_solver(seed, gap, epsilon):
     [
         (lambda weights: [1, 2, 3], "3 numbers for 2 objectives"),
         (lambda weights: np.array([1, np.nan]), "'v2' must be a finite number"),
-        (lambda weights: None, "1 numbers for 2 objectives"),
+        (lambda weights: None, "not None"),
         (lambda weights: quidpro.Solution([1, 2], gap=-1), "gap must not be negative"),
-        (lambda weights: weights * (weights == 1), "worse than an earlier one"),
+        (lambda weights: weights * (weights == 1), "worse than another of its own"),
+        (lambda weights: [1, 1] if weights[0] else [5, 2], "worse than another of its own"),
     ],
 )
 def test_a_solver_that_misbehaves_is_named(solver, message):
@@ -178,3 +179,37 @@ def test_a_mixture_is_drawn_once_for_each_episode():
     ]
     returns, counts = np.unique(mdp.simulate(lottery, 4000), axis=0, return_counts=True)
     assert returns.tolist() == [[1, -1], [124, -19]] and abs(counts[0] - 1000) < 120
+
+
+ARC = np.column_stack([np.cos(np.linspace(0, np.pi / 2, 30)), np.sin(np.linspace(0, np.pi / 2, 30))])
+
+
+@pytest.mark.parametrize("kind", ["pareto", "convex", "esr"])
+def test_an_approximate_set_depends_on_neither_scale_nor_offset(kind):
+    points = np.column_stack([ARC ** [1.1, 0.8], np.zeros(30)])
+    plain = plan(points, kind, epsilon=0.1)
+    assert 2 < len(plain) < 30
+    for scale, offset in [(1e13, 0), (1e-13, 0), (1, [0, 0, 1e6])]:
+        found = plan(points * scale + offset, kind, epsilon=0.1)
+        assert (found.policies, found.error_bound) == (plain.policies, pytest.approx(plain.error_bound * scale))
+
+
+@pytest.mark.parametrize("method", ["auto", "linear-support"])
+@pytest.mark.parametrize("penalty", [1e9, 1e12, 1e15])
+def test_extreme_points_crush_no_others(penalty, method):
+    found = plan(np.vstack([ARC, [2, -penalty], [-penalty, 2]]), "convex", method=method)
+    if penalty > 1e12 and method == "linear-support":  # no weight can be so fine, and it says so
+        assert found.error_bound > 1
+    else:
+        assert (len(found), found.exact) == (32, True)
+
+
+@pytest.mark.parametrize("kind", ["pareto", "convex"])
+def test_a_table_that_is_mostly_penalties(kind):
+    unequal = -1e11 * (1 - np.eye(30))[:, :, None] * np.ones(2)
+    assert len(plan(quidpro.CoordinationGraph([30, 30], [((0,), ARC), ((0, 1), unequal)]), kind)) == 30
+
+
+def test_a_lorenz_set_keeps_its_bound_when_the_slacks_differ():
+    points = np.array([[9, 5], [5, 15], [7, 8], [5, 19], [8, 8]])
+    assert brute.covers(plan(points, "lorenz", epsilon=0.4), points)

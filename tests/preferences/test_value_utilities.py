@@ -36,6 +36,10 @@ def test_the_criteria_part_on_a_lottery():
     assert quidpro.ThresholdUtility(2, {"v1": 3}, criterion="esr")(lottery) == 0.5
 
 
+def test_an_objective_may_have_the_name_of_a_python_keyword():
+    assert quidpro.FormulaUtility(["yield", "class"], "sqrt(yield) + class")([9, 1]) == 4
+
+
 def test_a_sum_meets_the_limit_that_it_should_equal():
     for utility in (quidpro.ThresholdUtility({"cost": "min"}, [0.3]), quidpro.FormulaUtility(["cost"], "cost <= 0.3")):
         assert (utility([0.1 + 0.2]), utility([0.3000001])) == (1, 0)
@@ -95,6 +99,7 @@ def test_a_formula_can_only_compute(text):
         (lambda: Distribution([[1], [2]], [0.5, 0.6]), "sum to 1.1"),
         (lambda: Welfare("gini", [1, 2]), "must not rise"),
         (lambda: Welfare("nash", [1, 2])([1, 2, 3]), "2 weights for 3 parties"),
+        (lambda: Welfare("anti-nash"), "no welfare function"),
         (lambda: Welfare("nsah"), "did you mean 'nash'"),
     ],
 )

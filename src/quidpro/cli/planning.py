@@ -15,7 +15,9 @@ from quidpro.errors import InputError, located
 _MEMBERS_SHOWN = 25
 
 Kind = Annotated[str | None, Option("--set", metavar="KIND", help="pareto, convex, lorenz or esr.")]
-Epsilon = Annotated[float | None, Option(help="The error allowed, as a share of each objective's range: 0.01 is 1%.")]
+Epsilon = Annotated[
+    str | None, Option(metavar="SHARE", help="The error allowed, of each objective's range: 0.01 or 1%.")
+]
 Method = Annotated[str | None, Option(help="auto, linear-support, vels, pmove, cmove, pvi or chvi.")]
 Effort = Annotated[float | None, Option(help="A factor on the limits of work and size; 1 by default.")]
 Changes = Annotated[
@@ -64,7 +66,11 @@ def plan(
             f"Policy {policy}: {found.objectives.text(found.values[policy])}.",
             plan_tables.policy_table(found, policy),
         ]
-    show([*parts, None if volume is None else f"Hypervolume: {volume:.9g}."], report)
+    if volume is not None:
+        parts.append(
+            f"Hypervolume: {volume:.9g}." + " No policy beats the reference in every objective." * (not volume)
+        )
+    show(parts, report)
 
 
 def decide(

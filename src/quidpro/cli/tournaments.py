@@ -128,7 +128,7 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
     noted = [scenario for scenario in results.scenarios if scenario.notes]
     lines += [f"{scenario.name}: {' '.join(scenario.notes)}" for scenario in noted[:3]]
     if len(noted) > 3:
-        lines.append(f"The report names the profiles of {len(noted) - 3} more such scenarios.")
+        lines.append(f"The report has such notes on {counted(len(noted) - 3, 'more scenario')}.")
     for fault in results.faults:
         total = f"{counted(fault.total, 'fault')} ({fault.kind})"
         lines.append(f"{fault.agent}: {total}, first in negotiation {fault.negotiation}: {fault.message}")

@@ -10,7 +10,7 @@ from quidpro.errors import counted, listing
 from quidpro.frozen import Floats
 from quidpro.negotiation.result import Negotiation
 from quidpro.pipeline.execution import Estimate
-from quidpro.pipeline.mediator import mediate
+from quidpro.pipeline.mediator import favourite, mediate
 from quidpro.planning.coverage import CoverageSet
 from quidpro.preferences.welfare import Welfare
 from quidpro.scenarios.menu import Lotteries
@@ -63,16 +63,23 @@ class Decision:
         chosen = Lotteries(np.array([list(members)]), np.array([list(members.values())])) if members else None
         return np.vstack([0 * menu.reservations if chosen is None else menu.gains_of(chosen), menu.gains])
 
-    @property
+    @cached_property
     def regret(self) -> tuple[float, ...]:
         """How much more each party would have had by choosing alone, among the policies and no deal."""
-        return tuple((self._gains.max(axis=0).clip(min=0) - self._gains[0]).tolist())
+        menu = self.shared.menu
+        bests = [menu.gains_of(favourite(menu, party))[0, party] for party in range(len(self.parties))]
+        return tuple((np.maximum(bests, self._gains[0].clip(min=0)) - self._gains[0]).tolist())
 
-    @property
+    @cached_property
     def shares(self) -> tuple[float, ...]:
         """Each party's gain, over the most that it could gain in a deal that costs no party anything."""
-        most = self._gains[(self._gains >= 0).all(axis=1)].max(axis=0, initial=0)
-        return tuple(np.divide(self._gains[0], most, out=np.ones_like(most), where=most > 0).tolist())
+        menu, gains = self.shared.menu, self._gains
+        if len(menu.faces):
+            bests = (mediate(menu, Welfare("utilitarian", alone.tolist())) for alone in np.eye(len(self.parties)))
+            gains = np.vstack([gains, *(menu.gains_of(best) for best in bests if best)])
+        most = gains[(gains >= 0).all(axis=1)].max(axis=0, initial=0)
+        whole = np.full(len(most), float(self.agreement is not None))  # of a deal in which it had nothing to gain
+        return tuple(np.divide(gains[0], most, out=whole, where=most > 0).tolist())
 
     @property
     def gini(self) -> float:
@@ -101,6 +108,8 @@ class Decision:
     def summary(self) -> str:
         hopeless = not (self._gains[1:] >= 0).all(axis=1).any() and not self.agreement
         cause = "; nothing on offer is as good as no deal for every party" * hopeless
+        if self.negotiation and self.negotiation.agreement and not self.agreement:
+            return f"{listing(self.negotiation.agents)} agreed to make no deal{cause}"
         if self.negotiation:
             return f"{self.negotiation.summary} between {listing(self.negotiation.agents)}{cause}"
         assert self.mediator is not None

@@ -27,7 +27,7 @@ def realised(utility: ValueUtility, returns: Floats) -> Estimate:
     if (returns == returns[0]).all():
         worth = utility.evaluate(returns[:1]).item()
         return Estimate(worth, 0.0, worth, worth)
-    if utility.linear or utility.minds_risk:
+    if utility.expectational:
         each = utility.evaluate(returns)
         worth, error = float(each.mean()), float(each.std(ddof=1) / np.sqrt(count))
         return Estimate(worth, error, worth - _NORMAL_95 * error, worth + _NORMAL_95 * error)

@@ -34,6 +34,9 @@ def decision_figure(decision: Decision) -> Figure:
             side.plot([], [], "x", color=INK, label="No deal lies off the chart")
         else:
             canvas.draw([no_deal], "No deal", marker="x", color=INK, ms=9, mew=1.6)
+    if decision.agreement and len(members := list(decision.agreement.members)) > 1:
+        mark = {"marker": "D", "color": "#f0c808", "mec": INK, "ms": 6, "zorder": 4}
+        canvas.draw(decision.coverage_set.values[members], "Policies in its lottery", **mark)
     if decision.agreement:
         canvas.draw([decision.agreement.value], "Deal", marker="*", color="#f0c808", mec=INK, ms=17, zorder=5)
     legend_below(figure, 4)
@@ -43,15 +46,15 @@ def decision_figure(decision: Decision) -> Figure:
 def _draw_offers(canvas: Canvas, course: Any, decision: Decision) -> None:
     assert decision.negotiation is not None
     utilities = decision.shared.menu.utilities
-    floors = np.maximum(utilities.min(axis=0), np.minimum(decision.shared.reservations, utilities.max(axis=0)))
-    ranges = utilities.max(axis=0) - floors
+    floors = np.array(decision.shared.reservations)
+    ranges = (utilities.max(axis=0) - floors).clip(min=0)
     for seat, (party, colour) in enumerate(zip(decision.parties, cycle(SEAT_COLOURS))):
 
         def height(worth: Any, seat: int = seat) -> Any:
             return (np.array(worth) - floors[seat]) / ranges[seat] if ranges[seat] else np.ones(np.shape(worth))
 
         offers: Any = [move for move in decision.negotiation.trace if move.seat == seat and move.action == "offer"]
-        if offers:
+        if offers := [move for move in offers if move.outcome != decision.shared.scenario.space[-1]]:
             distinct = list(dict.fromkeys(move.outcome[1:] for move in offers))
             # Rings of different sizes, since several parties may offer one policy.
             ring = {"color": colour, "ms": 7 + 3 * (seat % 4), "fillstyle": "none", "mew": 1.2}
@@ -60,9 +63,16 @@ def _draw_offers(canvas: Canvas, course: Any, decision: Decision) -> None:
             line = {"color": colour, "lw": max(3 - seat, 1), "marker": "." if len(offers) < 30 else ""}
             course.plot([move.time for move in offers], height([move.utilities[seat] for move in offers]), **line)
         if decision.agreement:
-            course.plot(decision.negotiation.time, height(decision.promised[seat]), "*", color=colour, mec=INK, ms=13)
-    course.set(xlabel="Time", ylabel="Own offers, by own utility", xlim=(-0.02, 1.02))
-    course.set_yticks([0, 0.25, 0.5, 0.75, 1], ["worst", "", "", "", "best"])
+            course.plot(
+                decision.negotiation.time,
+                height(decision.promised[seat]),
+                "*",
+                color=colour,
+                mec=INK,
+                ms=max(19 - 5 * seat, 7),
+            )
+    course.set(xlabel="Time", ylabel="Gain from own offers", xlim=(-0.02, 1.02))
+    course.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 def _draw_shares(axes: Any, decision: Decision) -> None:

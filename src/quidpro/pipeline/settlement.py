@@ -54,9 +54,8 @@ def settle(
         chosen = mediate(menu, by)
     else:
         negotiation = by(shared.scenario)
-        chosen = (
-            None if negotiation.deal is None else menu.lotteries.take(shared.scenario.space.numbers(negotiation.deal))
-        )
+        rows = [] if negotiation.deal is None else shared.scenario.space.numbers(negotiation.deal).tolist()
+        chosen = menu.lotteries.take(rows) if rows and rows[0] < len(menu.utilities) else None  # the last is no deal
     deal, promised = None, shared.reservations
     if chosen is not None:
         members, promised = chosen.row(0), tuple(menu.utilities_of(chosen)[0].tolist())

@@ -16,7 +16,7 @@ from quidpro.planning.found import Found
 from quidpro.planning.hull import spans_of
 from quidpro.planning.linear_support import LinearSupport
 from quidpro.planning.problem import Problem
-from quidpro.planning.pruning import PRUNERS
+from quidpro.planning.pruning import PRUNERS, means_of
 from quidpro.planning.sets import Ledger
 
 _SEARCH_SHARE = 0.75  # of the error allowed; the rest goes to making the set small
@@ -46,7 +46,10 @@ class _Search:
         while error > self.goal:
             known = support.solves
             support.refine(fineness := fineness / 4)
-            self.units, error = support.units, support.ceilings.pareto_gap(support.values, support.units)
+            # An objective in which the optima don't differ is allowed next to nothing.
+            self.units = support.units * np.where(spans_of(support.values, support.noise), 1, 1e-9)
+            error = support.ceilings.pareto_gap(support.values, self.units)
+            error *= len(support.values) > 1 or support.slack.any()  # or else one policy is best in everything
             if support.stopped or not support.slack.any() or (support.solves == known and fineness < 1e-9):
                 break
         if keep:
@@ -54,18 +57,21 @@ class _Search:
             self.best, self.error = Found.of_solutions(support, support.solutions, error * self.units, name), error
 
     def on_grids(self) -> None:
+        """Go from coarse to fine, and try the sure grid once, as soon as the coarse ones look hopeless."""
         cell, earlier, sure_tried = max(self.goal, _COARSEST), math.inf, False
         while self.error > self.goal:
             bound, sure, share = self._attempt(cell)
-            cell, stalled, earlier = cell / _FINER, bound > 0.8 * earlier, bound
-            hopeless = stalled or cell <= sure or (share > _CHEAP and bound > _FINER * self.goal)
-            if self.error > self.goal and sure and hopeless and not sure_tried:
-                sure_tried = True
-                try:
-                    self._attempt(sure)
-                except TooLargeError:
-                    if stalled or share > 1 / _FINER:
-                        raise
+            cell /= _FINER
+            stalled, earlier = bound > 0.8 * earlier, bound
+            dear_and_far = share > _CHEAP and bound > _FINER * self.goal
+            if self.error <= self.goal or sure_tried or not sure or not (stalled or dear_and_far or cell <= sure):
+                continue
+            sure_tried = True
+            try:
+                self._attempt(sure)
+            except TooLargeError:
+                if stalled or share > 1 / _FINER:  # the next coarse grid has no chance either
+                    raise
 
     def _attempt(self, cell: float) -> tuple[float, float, float]:
         """Gives its bound, the sure cell or 0 if there is none, and the share of the allowed work that it took."""
@@ -97,5 +103,5 @@ def _thinned(found: Found, problem: Problem, basis: str, cell: Floats, effort: E
     """Each objective's best member stays."""
     pruner = PRUNERS[basis](problem.noise, Effort(effort.factor))
     rows = pruner.thin(found.items, np.zeros(len(found.items), np.int64), cell)
-    rows = np.union1d(rows, pruner.means(found.items).argmax(axis=0))
+    rows = np.union1d(rows, means_of(found.items).argmax(axis=0))
     return found.take(rows)._replace(slack=found.slack + cell * (len(rows) < len(found.items)))

@@ -65,6 +65,10 @@ class CoverageSet:
 
     def utilities(self, utility: ValueUtility) -> Floats:
         """What each member is worth, under the utility's own criterion."""
+        if not isinstance(utility, ValueUtility):
+            raise InputError(
+                "give a utility such as LinearUtility(objectives, weights) or FunctionUtility(objectives, f)"
+            )
         if not utility.objectives.agrees_with(self.objectives):
             raise InputError(f"the utility is over {utility.objectives}, and the set over {self.objectives}")
         if not utility.minds_risk or not (self.distributions or self.problem is None or self.problem.random):
@@ -117,11 +121,11 @@ class CoverageSet:
         """The most that a utility loses by this set in place of `reference`. By default, any weighted sum."""
         if utilities is None:
             return metrics.greatest_sum_loss(self._points, self._oriented(reference), noise_of(self._points))
-        given = list(utilities)
+        ours = self._bests(given := list(utilities))
         if isinstance(reference, CoverageSet):
-            return float((reference._bests(given) - self._bests(given)).max())
+            return float((reference._bests(given) - ours).max())
         vectors = self._oriented(reference) * self.objectives.signs
-        return float(([utility.evaluate(vectors).max() for utility in given] - self._bests(given)).max())
+        return float(([utility.evaluate(vectors).max() for utility in given] - ours).max())
 
     def _bests(self, utilities: Iterable[ValueUtility]) -> Floats:
         if not (bests := [self.utilities(utility).max() for utility in utilities]):

@@ -1,19 +1,21 @@
 """How each kind of problem is written in YAML or JSON."""
 
+import difflib
 import math
+import re
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from quidpro.documents import Document, Number
+from quidpro.documents import Document, Number, typed_number
 from quidpro.errors import InputError, listing, located
 from quidpro.planning.catalogue.recipe import ProblemRecipe
 from quidpro.planning.graphs.graph import CoordinationGraph, agents_with
-from quidpro.planning.labels import Labels, as_label
+from quidpro.planning.labels import Labels, as_label, label_text, spelling
 from quidpro.planning.mdps.mdp import MDP, Timing
+from quidpro.planning.mdps.sources import Transition
 from quidpro.planning.options import Options
 from quidpro.preferences.distribution import Distribution
 from quidpro.preferences.objectives import Objectives
@@ -21,23 +23,28 @@ from quidpro.preferences.objectives import Objectives
 _MOST_RULE_ENTRIES = 2**24
 
 
-def _as_number(given: Any) -> Any:
-    """A probability may be typed as 1/3 or as 25%."""
-    if not (isinstance(given, str) and len(given) < 40 and ("/" in given or given.endswith("%"))):
-        return given
-    try:
-        return float(given[:-1]) / 100 if given.endswith("%") else float(Fraction(given.replace(" ", "")))
-    except (ValueError, ZeroDivisionError):
-        return given
-
-
-Probability = Annotated[Number, BeforeValidator(_as_number)]
 Vector = list[Number] | dict[str, Number] | Number
-Names = dict[str, str] | list[str] | int
+
+
+def _one_mapping(given: Any) -> Any:
+    """A list may hold entries such as `cost: min` beside plain names."""
+    if not (isinstance(given, list) and any(isinstance(entry, dict) for entry in given)):
+        return given
+    return {k: v for entry in given for k, v in (entry if isinstance(entry, dict) else {str(entry): "max"}).items()}
+
+
+Names = Annotated[dict[str, str] | list[str] | int, BeforeValidator(_one_mapping)]
+
+
+def _typed_numbers(given: Any) -> Any:
+    return list(map(_typed_numbers, given)) if type(given) is list else typed_number(given)
+
+
+Array = Annotated[list[Any], BeforeValidator(_typed_numbers)]
 
 
 class Chance(Document):
-    probability: Probability
+    probability: Number
     value: Vector
 
 
@@ -78,7 +85,7 @@ def _is_lottery(given: Any) -> bool:
 
 class _Factor(Document):
     agents: list[Any]
-    payoffs: list[Any]
+    payoffs: Array
 
 
 class _Rule(Document):
@@ -121,7 +128,7 @@ class _Transition(Document):
     state: Any
     action: Any
     next: Any = None
-    probability: Probability = 1.0
+    probability: Number = 1.0
     reward: Vector | None = None
 
 
@@ -133,7 +140,7 @@ class _Process(Timing, ProblemRecipe):
     def terms(self) -> dict[str, Any]:
         start = self.start
         if isinstance(start, dict):
-            start = {state: _as_number(chance) for state, chance in start.items()}
+            start = {state: typed_number(chance) for state, chance in start.items()}
         return {"discount": self.discount, "horizon": self.horizon, "start": start, "terminal": self.terminal or ()}
 
 
@@ -145,12 +152,40 @@ class TransitionsDocument(_Process):
         sample = next((row.reward for row in self.transitions if row.reward is not None), {})
         objectives, agents = _objectives(self.objectives, sample), self.agents and Labels(self.agents, "agent")
         rows = []
+        states: dict[str, Any] = {}
+        actions: dict[str, Any] = {}
         for number, row in enumerate(self.transitions, 1):
             with located(f"transitions.{number}"):
                 action = _joint(row.action, agents) if agents else row.action
                 reward = objectives.vector({} if row.reward is None else row.reward, default=0)
-            rows.append((as_label(row.state), as_label(action), as_label(row.next), reward, row.probability))
+            state, target = _first_spelling(row.state, states), _first_spelling(row.next, states)
+            rows.append(Transition(state, _first_spelling(action, actions), target, reward, row.probability))
+        _check_states(rows, self.start, self.terminal)
         return MDP.from_transitions(rows, objectives=objectives, name=name, **self.terms())
+
+
+def _first_spelling(given: Any, known: dict[str, Any]) -> Any:
+    """`Home` is `home`, and `"1"` is `1`. A single letter keeps its case, as formulas tell `a` from `A`."""
+    text = label_text(label := as_label(given))
+    return None if given is None else known.setdefault(spelling(text) if len(text) > 1 else text, label)
+
+
+def _check_states(rows: list[Transition], start: Any, terminal: Any) -> None:
+    """Refuse the slips that would quietly drop a row."""
+    ends = set(map(spelling, terminal if isinstance(terminal, list | tuple) else [terminal]))
+    origins = start if isinstance(start, dict) else [rows[0].state if start is None else start]
+    reached = {spelling(state) for state in (*origins, *(row.next for row in rows if row.next is not None))}
+    words = list({re.sub(r"[\W\d]", "", state): state for state in reached}.items())[:2000]
+    cleared: set[str] = set()
+    for number, row in enumerate(rows, 1):
+        state = spelling(row.state)
+        if state in ends and (row.reward.any() or row.next not in (None, row.state)):
+            raise InputError(f"transitions.{number}: state {row.state!r} is terminal, so it can't have an action")
+        if state not in reached and (word := re.sub(r"[\W\d]", "", state)) not in cleared and len(cleared) < 100:
+            cleared.add(word)
+            if word not in dict(words) and (near := difflib.get_close_matches(word, dict(words), 1, 0.75)):
+                meant = dict(words)[near[0]]
+                raise InputError(f"transitions.{number}: nothing leads to state {row.state!r}; did you mean {meant!r}?")
 
 
 def _joint(given: Any, agents: Labels) -> list[Any]:
@@ -162,8 +197,8 @@ def _joint(given: Any, agents: Labels) -> list[Any]:
 
 
 class ArraysDocument(_Process):
-    transitions: list[Any]
-    rewards: list[Any]
+    transitions: Array
+    rewards: Array
     available: list[Any] | None = None
 
     def build(self, name: str) -> MDP:

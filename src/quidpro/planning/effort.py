@@ -12,6 +12,10 @@ class TooLargeError(InputError):
     """The problem is sound, but the answer that was asked for is beyond the limits."""
 
 
+class EndlessError(TooLargeError):
+    """Only a horizon would help."""
+
+
 @dataclass
 class Effort:
     """The default limits count operations, not seconds, so that a result doesn't depend on the machine."""

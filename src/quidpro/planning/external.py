@@ -1,5 +1,6 @@
 """A user's own solver of weighted sums, under linear support."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,8 @@ from quidpro.planning.linear_support import LinearSupport, Solution, Solver
 from quidpro.planning.planner import Accuracy, Progress
 from quidpro.preferences.issues import finite
 from quidpro.preferences.objectives import Objectives, ObjectivesLike
+
+_CHECKED = 64  # of the latest answers, against which a new vector is held
 
 
 def linear_support(
@@ -38,6 +41,8 @@ def linear_support(
     """
     known, accuracy = Objectives(objectives), validate(settings, Accuracy)
     signs = known.signs
+    asked: deque[list[float]] = deque(maxlen=_CHECKED)
+    known_values: set[bytes] = set()
 
     def solve(weights: Floats, earlier: Solution | None) -> Solution:
         if reuse:
@@ -53,13 +58,24 @@ def linear_support(
                 if gap < 0:
                     raise InputError(f"its gap must not be negative, but is {gap:g}")
         solution = Solution(value * signs, policy, gap)
-        best, best_sum = solution.value @ weights, earlier.value @ weights if earlier else -np.inf
-        if earlier and best + gap < best_sum - 1e-6 * (np.abs(earlier.value) @ weights):
-            raise InputError(
-                f"for weights {(weights * signs).round(6).tolist()} the solver's answer is worse than an earlier one, "
-                f"by {best_sum - best:.3g}; if it is not exact, it must return a Solution with a `gap` that covers that"
-            )
+        if earlier:
+            _agree(solution.value @ weights + gap, weights, earlier.value, signs)
+        if asked and solution.value.tobytes() not in known_values:
+            known_values.add(solution.value.tobytes())
+            table = np.array(asked)
+            worst = (table[:, :-1] @ solution.value - table[:, -1]).argmax()
+            _agree(table[worst, -1], table[worst, :-1], solution.value, signs)
+        asked.append([*weights.tolist(), solution.value @ weights + gap])
         return solution
 
     support = LinearSupport(Solver(solve, 1, "the given solver"), np.zeros(len(known)), accuracy.limits(progress))
     return Found.convex(support, accuracy.epsilon, "linear support").finished("convex", known, None)
+
+
+def _agree(claimed: float, weights: Floats, rival: Floats, signs: Floats) -> None:
+    """`claimed` is the solver's word for the most that `weights` can give."""
+    if (excess := rival @ weights - claimed) > 1e-6 * (np.abs(rival) @ weights):
+        raise InputError(
+            f"for weights {(weights * signs).round(6).tolist()} the solver's answer is worse than another of its own, "
+            f"by {excess:.3g}; it must maximise `weights @ value`, or return a Solution with a `gap` that covers that"
+        )

@@ -30,23 +30,47 @@ class Canvas:
         for axes, (x, y) in zip(self.axes, self.pairs, strict=False):
             axes.set(xlabel=labels[x], ylabel=labels[y])
             axes.locator_params(nbins=6)
+        if len(objectives) == 1:
+            self.axes[0].set(yticks=[], ylabel="")
         if not self.pairs:
-            self.axes[0].set_xticks(range(len(objectives)), [name[:14] for name in objectives.names])
+            ends = [f(coverage.values * objectives.signs, axis=0) * objectives.signs for f in (np.min, np.max)]
+            self.axes[0].set_xticks(
+                range(len(objectives)),
+                [
+                    f"{name[:14]}\n{worst:.4g} to {best:.4g}"
+                    for name, worst, best in zip(objectives.names, *ends, strict=True)
+                ],
+            )
             self.axes[0].set_yticks([0, 1], ["worst\nin set", "best\nin set"])
+
+    def spots(self, vectors: Floats, pair: tuple[int, int]) -> Floats:
+        """A row of x and a row of y. A lone objective lies along a line."""
+        return vectors.T[list(pair)] * [[1], [pair[0] != pair[1]]]
 
     def draw(self, vectors: Any, label: str | None = None, **style: Any) -> None:
         vectors = np.unique(np.asarray(vectors, float), axis=0)
         most = _MOST_DOTS if self.pairs else _MOST_LINES
         vectors = vectors[np.linspace(0, len(vectors) - 1, min(len(vectors), most)).astype(int)]
         for number, (axes, pair) in enumerate(zip(self.axes, self.pairs, strict=False)):
-            axes.plot(*vectors.T[list(pair)], **{"ls": "none", "marker": "o", **style}, label=None if number else label)
+            axes.plot(
+                *self.spots(vectors, pair), **{"ls": "none", "marker": "o", **style}, label=None if number else label
+            )
         if not self.pairs:
             signs = self.coverage.objectives.signs
             points, many = self.coverage.values * signs, len(vectors) > 1
             heights = (vectors * signs - points.min(axis=0)) / np.where(
                 np.ptp(points, axis=0), np.ptp(points, axis=0), 1
             )
-            line: dict[str, Any] = {"ls": "-", "lw": 0.7, "marker": "", "alpha": 0.35} if many else {"ls": "-", "lw": 2}
+            line: dict[str, Any] = (
+                {
+                    "ls": "-",
+                    "lw": 0.5 if style["color"] == INK else 1.4,
+                    "marker": "",
+                    "alpha": 0.3 if style["color"] == INK else 0.8,
+                }
+                if many
+                else {"ls": "-", "lw": 2}
+            )
             self.axes[0].plot(heights.T, **style | line)[0].set_label(label)
 
     def draw_set(self) -> None:
@@ -60,7 +84,7 @@ class Canvas:
         """Bubbles whose areas are the probabilities."""
         likeliest = np.argsort(-chances, kind="stable")[:300]
         for number, (axes, pair) in enumerate(zip(self.axes, self.pairs, strict=False)):
-            spots, sizes = returns[likeliest].T[list(pair)], 12 + 700 * chances[likeliest]
+            spots, sizes = self.spots(returns[likeliest], pair), 12 + 700 * chances[likeliest]
             axes.scatter(spots[0], spots[1], s=sizes, color=colour, alpha=0.35, lw=0, label=None if number else label)
             axes.margins(0.08)
 
@@ -85,7 +109,7 @@ def coverage_figure(coverage: CoverageSet) -> Figure:
             returns = coverage.distributions[member]
             canvas.draw_returns(returns.returns, returns.probabilities, colour, f"Returns of policy {member}")
     for axes, pair in zip(canvas.axes, canvas.pairs if len(coverage) <= _MOST_NUMBERED else [], strict=False):
-        spots, which = np.unique(coverage.values[:, pair].round(9), axis=0, return_inverse=True)
+        spots, which = np.unique(canvas.spots(coverage.values, pair).T.round(9), axis=0, return_inverse=True)
         for number, spot in enumerate(spots):
             members = ", ".join(map(str, np.flatnonzero(which.ravel() == number)))
             axes.annotate(members, spot, xytext=(5, 4), textcoords="offset points", fontsize=9, color="#59636e")

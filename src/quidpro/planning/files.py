@@ -78,6 +78,8 @@ def read_problem(
         entries = {"kind": entries} if isinstance(entries, str) else entries
         if not isinstance(entries, dict):
             raise InputError("`problem` must be a built-in problem's name, a file, or lines of `key: value`")
+        if strays := [k for k in (entries if key is None else ()) if plain_key(k) in PlanSettings.model_fields]:
+            raise InputError(f"`{strays[0]}` goes under `plan`, as in `plan: {{{strays[0]}: {entries[strays[0]]}}}`")
         changed = {plain_key(name) for name in changes}
         entries = {k: v for k, v in entries.items() if plain_key(k) not in changed} | dict(changes)
         kind = next((entries.pop(k) for k in list(entries) if plain_key(k) == "kind"), None)

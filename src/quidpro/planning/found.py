@@ -9,8 +9,9 @@ from quidpro.frozen import Floats, Ints, read_only
 from quidpro.planning.coverage import CoverageSet
 from quidpro.planning.linear_support import LinearSupport, Solution
 from quidpro.planning.problem import Lazy, Problem
-from quidpro.planning.pruning import Items
+from quidpro.planning.pruning import Items, means_of
 from quidpro.preferences.distribution import Distribution
+from quidpro.preferences.dominance import without_noise
 from quidpro.preferences.objectives import Objectives
 
 
@@ -33,19 +34,24 @@ class Found(NamedTuple):
     def convex(support: LinearSupport, epsilon: float, name: str) -> "Found":
         support.refine(epsilon)
         missed = (support.slack > epsilon * support.units * (1 + 1e-9)).any()
-        return Found.of_solutions(support, support.minimal(), support.slack, name)._replace(stopped=bool(missed))
+        return Found.of_solutions(support, support.minimal(), support.slack, name)._replace(
+            stopped=bool(missed and support.stopped)
+        )
 
     def take(self, rows: Ints) -> "Found":
         return self._replace(items=self.items[rows], policies=Lazy(self.policies.__getitem__, rows.tolist()))
 
     def finished(self, kind: str, objectives: Objectives, problem: Problem | None) -> CoverageSet:
         signs, tables = objectives.signs, self.items.dtype == object
-        values = (np.array([t[:, -1] @ t[:, :-1] for t in self.items]) if tables else self.items) * signs + 0.0
+        noise = problem.noise if problem else 0 * signs
+        values = without_noise(means_of(self.items) * signs, noise)
         order = np.lexsort(values.T[::-1])
         found, values = self.take(order), read_only(values[order])
         distributions: Sequence[Distribution] | None = None
         if tables:
-            distributions = tuple(Distribution(atoms[:, :-1] * signs, atoms[:, -1]) for atoms in found.items)
+            distributions = tuple(
+                Distribution(without_noise(atoms[:, :-1] * signs, noise), atoms[:, -1]) for atoms in found.items
+            )
         elif kind == "esr":
             distributions = Lazy(lambda row: Distribution(values[[row]]), range(len(values)))
         slack = read_only(self.slack)

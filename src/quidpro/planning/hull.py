@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from quidpro.frozen import Floats, Ints
-from quidpro.preferences.dominance import TIE, undominated
+from quidpro.preferences.dominance import TIE
 
 _CELLS = 2**22  # of one product of points and weights
 
@@ -20,6 +20,8 @@ class Hull(NamedTuple):
     """Rows of the points, padded with -1 where a face is open towards a worse value of an objective."""
     spans: Floats
     """The points' range in each objective, or 0 if that is a rounding error."""
+    units: Floats
+    """In which the points are best spread out."""
 
 
 def spans_of(points: Floats, noise: Floats) -> Floats:
@@ -36,9 +38,14 @@ def upper_hull(points: Floats, noise: Floats) -> Hull:
     count, width = points.shape
     spans = spans_of(points, noise)
     if width == 1:
-        return Hull(np.ones((1, 1)), points.argmax(axis=0)[None], spans)
-    units = np.where(spans > 0, spans, 1)
-    shortfalls = (points.max(axis=0) - points) / units * (spans > 0)
+        return Hull(np.ones((1, 1)), points.argmax(axis=0)[None], spans, np.ones(1))
+    shortfalls = (points.max(axis=0) - points) * (spans > 0)
+    # Between the usual shortfall and the greatest, so that one extreme point doesn't crush the rest together.
+    usual = np.sort(shortfalls, axis=0)[
+        (count - 1 + (shortfalls == 0).sum(axis=0)).clip(max=2 * count - 2) // 2, np.arange(width)
+    ]
+    units = np.where(spans > 0, np.sqrt(np.maximum(usual, 1e-16 * spans)) * np.sqrt(spans), 1)
+    shortfalls /= units
     body = np.vstack([shortfalls / (1 + shortfalls.sum(axis=1, keepdims=True)), np.eye(width)])
     try:
         found = ConvexHull(body, qhull_options="Qx Q12" if width > 4 else "Q12")
@@ -48,7 +55,7 @@ def upper_hull(points: Floats, noise: Floats) -> Hull:
     near = faces.max(axis=1) >= 0
     weights = -(found.equations[near, :-1] + found.equations[near, -1:])
     weights = weights * (weights > 1e-14 * weights.max(axis=1, keepdims=True)) / units
-    return Hull(weights / weights.sum(axis=1, keepdims=True), faces[near], spans)
+    return Hull(weights / weights.sum(axis=1, keepdims=True), faces[near], spans, units)
 
 
 def best_at(points: Floats, weights: Floats) -> Ints:
@@ -62,20 +69,13 @@ def margin(weights: Floats, points: Floats, noise: Floats) -> Floats:
     return (weights * (noise + TIE * np.abs(points))).sum(axis=-1)
 
 
-def convex_rows(points: Floats, noise: Floats) -> Ints:
-    """The fewest rows among which every weighted sum finds its best. Collinear and coplanar points don't count."""
-    rows = undominated(points, noise=noise)
-    return rows[vertices(points[rows], noise)]
-
-
 def vertices(points: Floats, noise: Floats) -> Ints:
-    """`convex_rows` of points that don't dominate each other."""
+    """Of undominated points, the fewest among which every weighted sum finds its best. Coplanar ones don't count."""
     if len(points) <= 2:
         return np.arange(len(points))
     hull = upper_hull(points, noise)
     # A vertex is clear if it beats all its neighbours in the middle of the weights for which it is best.
-    units = np.where(hull.spans > 0, hull.spans, 1)
-    fair = hull.weights / (hull.weights @ units)[:, None]
+    fair = hull.weights / (hull.weights @ hull.units)[:, None]
     middles = np.zeros((len(points) + 1, points.shape[1]))
     np.add.at(middles, hull.faces, fair[:, None])
     clear = np.zeros(len(points) + 1, bool)
@@ -88,13 +88,15 @@ def vertices(points: Floats, noise: Floats) -> Ints:
         clear[own[((leads <= margin(weights, mine, noise)[:, None]) & rivals).any(axis=1)]] = False
     kept, doubtful = candidates[clear[candidates]], candidates[~clear[candidates]]
     if not len(kept):
-        kept = doubtful[best_at(points[doubtful], 1 / units[None])]
+        kept = doubtful[best_at(points[doubtful], 1 / hull.units[None])]
     # Two nearly equal vertices are both doubtful, and one of them must come back.
     while len(doubtful := np.setdiff1d(doubtful, kept)):
-        weights, faces, _ = upper_hull(points[kept], noise)
+        weights, faces = upper_hull(points[kept], noise)[:2]
         held, rivals = points[kept[faces.max(axis=1)]], doubtful[best_at(points[doubtful], weights)]
         excess = ((points[rivals] - held) * weights).sum(axis=1) - margin(weights, held, noise)
         if excess.max() <= 0:
             break
         kept = np.union1d(kept, rivals[[excess.argmax()]])
-    return kept
+    # An optimum that is 1e15 times worse in another objective lies beyond Qhull's precision.
+    missed = points.max(axis=0) - points[kept].max(axis=0) > noise + 10 * TIE * np.abs(points.max(axis=0))
+    return np.union1d(kept, points.argmax(axis=0)[missed])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -50,20 +51,20 @@ class Labels:
 
     @cached_property
     def _spellings(self) -> dict[str, int]:
-        spelt = [_spelling(name) for name in self.names]
+        spelt = [spelling(name) for name in self.names]
         counts = Counter(spelt)
         return {text: number for number, text in enumerate(spelt) if counts[text] == 1}
 
     def number(self, name: Any, or_position: bool = False) -> int:
-        """With `or_position`, a whole number that is nobody's name counts from 0."""
+        """With `or_position`, and if no name is a number, a whole number counts from 0."""
         name = as_label(name)
         if type(name) is int and isinstance(self.names, range) and name in self.names:
             return name
-        if isinstance(name, str | int | float) or not isinstance(name, dict):
-            number = self._numbers.get(name) if isinstance(name, Hashable) else None
-            if number is not None or (number := self._spellings.get(_spelling(name))) is not None:
-                return number
-        if or_position and type(name) is int and 0 <= name < len(self):
+        with suppress(KeyError, TypeError):
+            return self._numbers[name]
+        if (number := self._spellings.get(spelling(name))) is not None:
+            return number
+        if or_position and type(name) is int and 0 <= name < len(self) and int not in map(type, self.names):
             return name
         choices = suggest(label_text(name), map(label_text, self.names[:5000]))
         raise InputError(f"there is no {self.noun} {name!r}; {choices}")
@@ -75,5 +76,5 @@ class Labels:
         return len(self.names)
 
 
-def _spelling(name: Any) -> str:
+def spelling(name: Any) -> str:
     return " ".join(label_text(name).casefold().split())

@@ -15,6 +15,7 @@ from quidpro.preferences.dominance import undominated
 _MOST_SOLVES = 200_000
 _MOST_OPERATIONS = 6e10
 _MOST_FACES = 400_000
+_CORNER_PRECISION = 1e-13
 
 
 class Solution(NamedTuple):
@@ -76,9 +77,9 @@ class LinearSupport:
         """Replace each objective's optimum by one that is undominated, lest it exaggerate the others' ranges."""
         spans = spans_of(self.values, self.noise)
         if not self._ties_broken and spans.any():
-            weights = (np.eye(len(spans)) + 1e-7) / np.where(spans > 0, spans, spans.max())
+            weights = (np.eye(len(spans))[spans > 0] + 1e-7) / np.where(spans > 0, spans, np.inf)
             weights /= weights.sum(axis=1, keepdims=True)
-            earlier = [self.solutions[row] for row in self.values.argmax(axis=0)]
+            earlier = [self.solutions[row] for row in self.values.argmax(axis=0)[spans > 0]]
             asked = zip(weights, _keys(weights), earlier, strict=True)
             self._keep([self._solve(*question) for question in asked if not self._spent()])
         self._ties_broken = True
@@ -96,7 +97,10 @@ class LinearSupport:
             sums = (weights * held).sum(axis=1)
             floors = sums + margin(weights, held, self.noise)
             tops = np.array([self._solved.get(key, np.inf) for key in keys])
-            unsolved, unsure = np.isinf(tops), tops > floors
+            unsolved = np.isinf(tops)
+            # A corner is itself only so precise, and at a solved one another point of its face may lead by that much.
+            floors = np.where(unsolved, floors, floors + _CORNER_PRECISION * (weights @ hull.units) * (reach > 0))
+            unsure = tops > floors
             if unsure.any():
                 tops[unsure] = np.minimum(tops[unsure], self.ceilings.at(weights[unsure], self.units))
             gaps = np.where(tops > floors, tops - sums, 0)
@@ -104,7 +108,8 @@ class LinearSupport:
             waiting = np.flatnonzero(unsolved & (shares > epsilon))
             self.stopped = bool(len(waiting)) and (self._spent() or len(hull.faces) > self.effort.factor * _MOST_FACES)
             if self.stopped or not len(waiting):
-                worst = np.argsort(-shares)[: self.stopped * (1 + _MOST_FACES * 100 // self.solves)]
+                affordable = 1 + _MOST_FACES * 100 // self.solves if self.stopped else 0
+                worst = np.argsort(-shares)[:affordable]
                 worst = worst[shares[worst] > 0]
                 closer = (self.ceilings.at(weights[worst], self.units, thorough=True) - sums[worst]) / reach[worst]
                 shares[worst] = closer.clip(0, shares[worst])
@@ -157,7 +162,7 @@ class LinearSupport:
         rows = undominated(values, noise=self.noise)
         self.solutions, self.values = [solutions[row] for row in rows], values[rows]
         spans, sizes = spans_of(self.values, self.noise), np.abs(self.values).max(axis=0)
-        self.units = np.where(spans > 0, spans, np.where(sizes > 0, sizes, 1))
+        self.units = np.where(spans > 0, spans, np.where(sizes > 0, sizes, spans.max() or 1))
         """Each objective's range among the solutions, or failing that its size."""
 
 

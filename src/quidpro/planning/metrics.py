@@ -5,7 +5,6 @@ import numpy as np
 from quidpro.frozen import Floats
 from quidpro.planning.hull import best_at, upper_hull
 
-_CELLS = 2**22
 _WEIGHTINGS = 2**14
 
 

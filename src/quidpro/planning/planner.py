@@ -10,9 +10,10 @@ from quidpro.documents import Document, Number
 from quidpro.errors import InputError, listing
 from quidpro.planning.approximation import approximate
 from quidpro.planning.coverage import KINDS, CoverageSet
-from quidpro.planning.effort import Effort, TooLargeError
+from quidpro.planning.effort import Effort, EndlessError, TooLargeError
 from quidpro.planning.found import Found
 from quidpro.planning.linear_support import LinearSupport
+from quidpro.planning.options import Options
 from quidpro.planning.problem import Problem
 from quidpro.planning.pruning import PRUNERS, lorenz_rows
 from quidpro.planning.sets import Ledger
@@ -54,7 +55,10 @@ class PlanSettings(Accuracy):
         return self.set or {"auto": default, "pmove": "pareto", "pvi": "pareto"}.get(self.method, "convex")
 
 
-def solve(problem: Problem, settings: PlanSettings, progress: Progress = None) -> CoverageSet:
+def solve(
+    problem: Problem, settings: PlanSettings, progress: Progress = None, to_convex: str = "plan the convex set"
+) -> CoverageSet:
+    """`to_convex` is how a refusal tells the user to get the smallest kind of set."""
     kind = settings.kind("pareto")
     # A Lorenz set lies within the Pareto set, and where nothing is random, that is the ESR set too.
     basis = "convex" if kind == "convex" else "esr" if kind == "esr" and problem.random else "pareto"
@@ -65,7 +69,7 @@ def solve(problem: Problem, settings: PlanSettings, progress: Progress = None) -
             f"{settings.method} can't give this problem's {kind} set; choose from {listing(['auto', *fitting])}"
         )
     effort, epsilon = settings.limits(progress), settings.epsilon
-    listed = problem.methods[basis] == "pruning" and not (basis == "convex" and epsilon)
+    listed = isinstance(problem, Options) and not (basis == "convex" and epsilon)
     by_support = settings.method in ("linear-support", "vels") or (settings.method == "auto" and not listed)
     try:
         if by_support and (basis == "convex" or (basis == "pareto" and len(problem.objectives) == 1)):
@@ -77,11 +81,9 @@ def solve(problem: Problem, settings: PlanSettings, progress: Progress = None) -
             items, policies, _ = problem.solve_sets(Ledger(PRUNERS[basis](problem.noise, effort)))
             found = Found(items, policies, np.zeros_like(problem.noise), problem.methods[basis])
     except TooLargeError as error:
-        ways = ["allow an error with `epsilon`, such as 0.01"] * (not epsilon) + ["plan the convex set"] * (
-            kind != "convex"
-        )
-        advice = "" if "horizon" in str(error) else f"; {', '.join([*ways, 'or raise `effort`'])}"
+        ways = ["allow an error with `epsilon`, such as 0.01"] * (not epsilon) + [to_convex] * (kind != "convex")
+        advice = "" if isinstance(error, EndlessError) else f"; {', '.join([*ways, 'or raise `effort`'])}"
         raise TooLargeError(f"{problem.name} ({problem.size}): {KINDS[kind]}: {error}{advice}") from None
     if kind == "lorenz":
-        found = found.take(lorenz_rows(found.items, problem.noise))
+        found = found.take(lorenz_rows(found.items + found.slack, problem.noise))
     return found.finished(kind, problem.objectives, problem)

@@ -14,6 +14,7 @@ from quidpro.planning.linear_support import Solver
 from quidpro.planning.pruning import Items
 from quidpro.planning.sets import Ledger
 from quidpro.preferences.distribution import Distribution, shares_of
+from quidpro.preferences.dominance import without_noise
 from quidpro.preferences.objectives import Objectives
 
 MOST_EPISODES = 10_000_000
@@ -77,13 +78,15 @@ class Problem(ABC):
         """Its expected return, computed exactly."""
         if isinstance(policy, Mixture):
             return np.array(policy.shares) @ np.array([self.evaluate(part) for part in policy.policies])
-        return self._evaluate(self.policy(policy))
+        return without_noise(self._evaluate(self.policy(policy)), self.noise)
 
     def distribution(self, policy: Any) -> Distribution:
         """Its possible returns, computed exactly."""
         if isinstance(policy, Mixture):
             return mixed([self.distribution(part) for part in policy.policies], policy.shares)
-        return self._distribution(self.policy(policy))
+        found = self._distribution(self.policy(policy))
+        cleaned = without_noise(found.returns, self.noise)
+        return found if (cleaned == found.returns).all() else Distribution(cleaned, found.probabilities)
 
     def simulate(self, policy: Any, episodes: int = 10_000, seed: int | np.random.Generator = 0) -> Floats:
         """Execute it, and give a row of returns per episode."""
@@ -91,7 +94,7 @@ class Problem(ABC):
             raise InputError(f"there must be 1 to {MOST_EPISODES:,} episodes, not {episodes!r}")
         generator = np.random.default_rng(seed % 2**64 if isinstance(seed, int) else seed)
         if not isinstance(policy, Mixture):
-            return self._simulate(self.policy(policy), int(episodes), generator)
+            return without_noise(self._simulate(self.policy(policy), int(episodes), generator), self.noise)
         counts = zip(policy.policies, generator.multinomial(episodes, policy.shares), strict=True)
         return generator.permutation(np.vstack([self.simulate(part, n, generator) for part, n in counts if n]))
 

@@ -64,16 +64,14 @@ class ParetoPruner:
     def add(self, first: Items, second: Items) -> Items:
         return first + second
 
-    def means(self, items: Items) -> Floats:
-        return items
-
     def exact(self, items: Items, groups: Ints) -> Ints:
         """The rows that each group needs, in ascending order. Of equal items, the first is kept."""
         return undominated(items, groups, self.noise)
 
     def thin(self, items: Items, groups: Ints, cell: Floats) -> Ints:
         """Rows such that, with `cell` added, one of them is as good as any item of its group."""
-        return undominated(np.where(cell > 0, np.floor(items / np.where(cell > 0, cell, 1)), items), groups, self.noise)
+        cells = np.floor(items / np.where(cell > 0, cell, 1))
+        return undominated(np.where(cell > 0, cells, items), groups, self.noise * (cell == 0))
 
     def prune(self, items: Items, groups: Ints) -> Ints:
         rows = self.exact(items, groups) if len(items) else groups
@@ -115,9 +113,6 @@ class DistributionPruner(ParetoPruner):
         self.spend(sum(map(len, first)) + sum(map(len, second)))
         return as_tables([merged(a, b, self.noise) for a, b in zip(first, second, strict=True)])
 
-    def means(self, items: Items) -> Floats:
-        return np.array([atoms[:, -1] @ atoms[:, :-1] for atoms in items])
-
     def exact(self, items: Items, groups: Ints) -> Ints:
         return self.thin(items, groups, np.zeros_like(self.noise))
 
@@ -127,7 +122,8 @@ class DistributionPruner(ParetoPruner):
         moments = tails(atoms, starts, low, spans)
         play = cell + self.noise + 4 * TIE * np.abs(atoms[:, :-1]).max(axis=0)
         # Whatever dominates has the higher mean, and so comes first.
-        merit = tie_ranks(moments[:, :width] @ (1 / np.maximum(spans, 1e6 * play - 1e6 * cell + 1e-300))[:, None])
+        units = np.maximum(spans, 1e6 * (play - cell) + 1e-300)  # a spread that is only noise must not decide
+        merit = tie_ranks((moments[:, :width] / units).sum(axis=1, keepdims=True))
         order = np.lexsort((-merit[:, 0], groups))
         room = (self._most - self.spent) * _COMPARISONS
         play = np.tile(play, moments.shape[1] // width)
@@ -142,6 +138,10 @@ class DistributionPruner(ParetoPruner):
 
 
 PRUNERS = {"pareto": ParetoPruner, "convex": ConvexPruner, "esr": DistributionPruner}
+
+
+def means_of(items: Items) -> Floats:
+    return np.array([atoms[:, -1] @ atoms[:, :-1] for atoms in items]) if items.dtype == object else items
 
 
 def as_tables(tables: Any) -> Items:

@@ -1,9 +1,10 @@
 """Many small coverage sets at once, with a ledger of the choices behind every member."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from quidpro.frozen import Ints
 from quidpro.planning.pruning import Items, ParetoPruner
@@ -110,6 +111,7 @@ class Ledger:
         return Sets.packed(sets.items[rows[kept]], nodes, np.bincount(groups[kept], minlength=count))
 
 
-def choice_code(choices: Ints) -> Ints:
+@register_jitable
+def choice_code(choices: Any) -> Any:
     """Below `NOTHING`, so that it can't be taken for a node. It is its own inverse."""
     return -2 - choices

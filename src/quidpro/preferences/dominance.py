@@ -49,8 +49,13 @@ def noise_of(terms: Floats) -> Floats:
 
     It goes by the smaller terms, so that one huge penalty doesn't make all real differences look like noise.
     """
-    sizes = [np.abs(column[column != 0]) for column in terms[:: 1 + len(terms) // 100_000].T]
-    return TIE * np.array([np.partition(size, len(size) // 10)[len(size) // 10] if len(size) else 0 for size in sizes])
+    sizes = [np.unique(np.abs(column[column != 0])) for column in terms[:: 1 + len(terms) // 100_000].T]
+    return TIE * np.array([min(size[len(size) // 10], 1e4 * size[0]) if len(size) else 0 for size in sizes])
+
+
+def without_noise(values: Floats, noise: Floats) -> Floats:
+    """With 0 for a sum that should have cancelled, so that it meets a limit of 0."""
+    return np.where(np.abs(values) <= noise, 0.0, values)
 
 
 def tidy(values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Arithmetic from a file. It is parsed and then interpreted, so it can do nothing but compute."""
 
 import ast
+import keyword
 import re
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -15,6 +16,7 @@ from quidpro.preferences.issues import finite
 
 _MOST_CHARACTERS, _MOST_DEPTH = 10_000, 200
 _CURVED = 2
+_WORDS = ("and", "or", "not", "if", "else")
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -69,8 +71,14 @@ class Formula(Frozen):
         if len(text) > _MOST_CHARACTERS:
             raise InputError(f"a formula may have at most {_MOST_CHARACTERS:,} characters")
         spelling = {ord("^"): "**", ord("×"): "*", ord("−"): "-"}
+        reserved = "|".join(name for name in names if keyword.iskeyword(name) and name not in _WORDS) or "$^"
         try:
-            tree = ast.parse(" ".join(text.translate(spelling).split()), mode="eval")
+            tree = ast.parse(
+                " ".join(
+                    re.sub(rf"\b({reserved})\b", lambda found: found[0].upper(), text.translate(spelling)).split()
+                ),
+                mode="eval",
+            )
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             hint = "write each product with *, and a space or hyphen in a name as _"
             raise InputError(f"the formula {text[:80]!r} can't be read; {hint}") from None

@@ -1,7 +1,8 @@
 """What the numbers of a value vector stand for."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +42,8 @@ class Objectives(Frozen):
             raise InputError(f"there must be 1 to {MOST_OBJECTIVES} objectives")
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"two objectives are named {repeated[0]!r}")
+        if not isinstance(given, Mapping) and (run_on := [n for n in self.names if re.search(r"[ :](min|max)$", n)]):
+            raise InputError(f"give a direction after a colon and a space, as in `cost: min`, not {run_on[0]!r}")
         words = list(given.values()) if isinstance(given, Mapping) else ["max"] * len(self.names)
         for name, word in zip(self.names, words, strict=True):
             if str(word).strip().lower() not in _SIGNS:
@@ -63,6 +66,8 @@ class Objectives(Frozen):
 
     def vector(self, given: Any, default: float | None = None) -> Floats:
         """From a list in order, or a mapping by name, which may leave objectives out if there is a `default`."""
+        if given is None:
+            raise InputError(f"expected a number for each of {listing(self.names)}, not None")
         if isinstance(given, Mapping):
             entries = {self.position(name): value for name, value in given.items()}
             if len(entries) < len(given):
@@ -119,8 +124,17 @@ def finite_array(given: Any, what: str) -> Floats:
     try:
         array = np.array(given, float, order="C")
     except (TypeError, ValueError, OverflowError):
-        raise InputError(f"{what} must be numbers, in rows of equal length") from None
+        found = next((f", not {cell[:40]!r}" for cell in _texts(given)), "")
+        raise InputError(f"{what} must be numbers{found or ', in rows of equal length'}") from None
     if not (fine := np.abs(array) <= LARGEST).all():
         place = np.unravel_index(fine.argmin(), array.shape)
         raise InputError(f"{what}{list(map(int, place))} is {array[place]}; it must be a finite number within ±1e50")
     return array
+
+
+def _texts(given: Any) -> Iterator[str]:
+    if isinstance(given, str):
+        yield given
+    elif isinstance(given, list | tuple):
+        for part in given:
+            yield from _texts(part)

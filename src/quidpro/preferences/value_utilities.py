@@ -44,6 +44,11 @@ class ValueUtility(Utility):
         """Whether it can tell apart two policies with the same expected return."""
         return self.criterion == "esr" and not self.linear
 
+    @property
+    def expectational(self) -> bool:
+        """Whether a lottery is worth the mean of what its parts are worth."""
+        return self.linear or self.criterion == "esr"
+
     def evaluate(self, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
             worth = self.compute(rows if self.linear else tidy(rows))

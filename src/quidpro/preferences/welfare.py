@@ -1,5 +1,6 @@
 """How good an outcome is for a group, given what each member gets."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -32,7 +33,9 @@ class Welfare(Frozen):
 
     def __init__(self, kind: str | Callable[[Floats], float], weights: Sequence[float] | None = None) -> None:
         self._function = kind if callable(kind) else None
-        self.kind = "custom" if callable(kind) else str(kind).strip().lower().split(" ")[-1].split("-")[-1]
+        self.kind = (
+            "custom" if callable(kind) else re.sub(r"^generali[sz]ed[ _-]|[ _-]welfare$", "", str(kind).strip().lower())
+        )
         if not callable(kind) and self.kind not in WELFARES:
             raise InputError(f"there is no welfare function {kind!r}; {suggest(kind, WELFARES)}")
         self.weights = None if weights is None else read_only(finite_array(weights, "weights").ravel())

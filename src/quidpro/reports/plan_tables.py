@@ -35,7 +35,8 @@ def members_table(coverage: CoverageSet, most: int | None = None) -> Table:
     for member, previous in zip(shown, [None, *shown], strict=False):
         returns = [f"{len(risky[member]):,}"] if risky else []
         rows.append([str(member), *map(number, coverage.values[member]), *returns, outline(coverage, member, previous)])
-    header = ["Policy", *coverage.objectives.names, *["Returns"] * bool(risky), "Actions"]
+    header = ["Policy", *coverage.objectives.names, *["Returns"] * bool(risky)]
+    header.append("Option" if coverage.problem and coverage.problem.subject == "option" else "Actions")
     return Table(header, rows, "r" * (len(header) - 1) + "l")
 
 
@@ -59,7 +60,11 @@ def policy_table(coverage: CoverageSet, member: int) -> Table:
         return Table([subject, "Action"], [[key, label_text(action)] for key, action in data.items()], "ll")
     rows = [
         [
-            *(str(step["step"]), label_text(step["state"]), label_text(step["action"] if step["next"] else "(end)")),
+            *(
+                str(step["step"]) + f" (start, {step['start']:.3g})" * (0 < step["start"] < 1),
+                label_text(step["state"]),
+                label_text(step["action"] if step["next"] else "(end)"),
+            ),
             ", ".join(str(b["step"]) + f" ({b['probability']:.3g})" * (b["probability"] < 1) for b in step["next"]),
         ]
         for step in data
@@ -74,7 +79,11 @@ def deal_lines(decision: Decision) -> list[str]:
     for member in deal.members:
         if (actions := outline(coverage, member)) not in ("", label := decision.shared.menu.label({member: 1})):
             lines.append(f"  {label}: {actions}")
-    return [f"Deal: {deal.label}, with an expected return of {coverage.objectives.text(deal.value)}.", *lines]
+    return [
+        f"Deal: {deal.label}, with an expected return of {coverage.objectives.text(deal.value)}.",
+        *lines,
+        *(f"  {remark}" for remark in members_remarks(coverage, None)),
+    ]
 
 
 def parties_table(decision: Decision) -> Table:

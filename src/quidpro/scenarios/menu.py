@@ -52,7 +52,7 @@ class Menu:
         self, coverage: CoverageSet, parties: Sequence[tuple[str, ValueUtility]], reservations: Floats, mixtures: bool
     ) -> None:
         self.coverage, self.reservations, self._parties, self._mixtures = coverage, reservations, parties, mixtures
-        self.expectational = all(utility.linear or utility.minds_risk for _, utility in parties)
+        self.expectational = all(utility.expectational for _, utility in parties)
         """Whether a lottery is worth the mean of its members' worth, to every party."""
         columns = []
         for name, utility in parties:
@@ -72,7 +72,7 @@ class Menu:
         )
         if not any(utility.minds_risk for utility in utilities):
             return points
-        expected = np.array([utility.linear or utility.minds_risk for utility in utilities])
+        expected = np.array([utility.expectational for utility in utilities])
         return self._worth if expected.all() else np.column_stack([self._worth[:, expected], points])
 
     @cached_property
@@ -109,7 +109,7 @@ class Menu:
         """A column per party. Under SER a lottery is worth the utility of its mean, and under ESR its mean utility."""
         worth, values = lotteries.blend(self._worth), lotteries.blend(self.coverage.values)
         for column, (name, utility) in enumerate(self._parties):
-            if not (utility.linear or utility.minds_risk):
+            if not utility.expectational:
                 with located(f"party {name!r}"):
                     worth[:, column] = utility.evaluate(values)
         return worth

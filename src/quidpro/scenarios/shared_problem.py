@@ -25,6 +25,8 @@ from quidpro.preferences.value_utilities import ValueUtility
 from quidpro.scenarios.menu import Menu
 from quidpro.scenarios.scenario import MOST_PARTIES, Party, Scenario
 
+NO_DEAL = "no deal"
+
 
 class SharedProblem:
     """A problem, or a coverage set that is already planned, with each party's utility by the party's name.
@@ -139,10 +141,7 @@ class SharedProblem:
         if self._planned is not None:
             return self._planned
         assert self.problem is not None
-        try:
-            found = self._plan(self.problem)
-        except TooLargeError as error:
-            raise TooLargeError(str(error).replace("plan the convex set", "allow `mixtures` under SER")) from None
+        found = self._plan(self.problem)
         if self._settings.set is None:
             risky = found.distributions if self.problem.random else None
             for name, utility in self.parties.items():
@@ -155,17 +154,18 @@ class SharedProblem:
         settings = self._settings.model_copy(update={"set": self.kind})
         if self.kind == "esr" and self._settings.set is None and isinstance(problem, MDP) and problem.random:
             with suppress(TooLargeError):
-                return solve(problem, settings.model_copy(update={"effort": settings.effort / 50}), self._progress)
+                if not (whole := solve(problem, settings.model_copy(update={"effort": settings.effort / 50}))).stopped:
+                    return whole
             with suppress(TooLargeError):
                 return tailored_set(problem, self._concerns, self.mixtures, settings.limits(self._progress))
-        return solve(problem, settings, self._progress)
+        return solve(problem, settings, self._progress, "allow `mixtures` under SER")
 
     def _concerns(self, returns: Floats) -> Floats:
         """Columns whose expectations settle every party's utility, and of which more is better."""
         columns = []
         for name, utility in self.parties.items():
             with located(f"party {name!r}"):
-                columns += [utility.evaluate(returns)] if utility.linear or utility.minds_risk else []
+                columns += [utility.evaluate(returns)] if utility.expectational else []
         return np.column_stack(columns + [returns * self.objectives.signs] * (len(columns) < len(self.parties)))
 
     @cached_property
@@ -174,15 +174,21 @@ class SharedProblem:
 
     @cached_property
     def scenario(self) -> Scenario:
-        """An outcome is the name of a policy or lottery, and then its expected return in each objective."""
+        """An outcome is the name of a policy or lottery, and then its expected return in each objective.
+
+        The last outcome is no deal: agents concede towards their worst outcome, and a coverage set has no bad one.
+        """
         menu, names = self.menu, self.objectives.names
         labels = [menu.label(menu.lotteries.row(row)) for row in range(len(menu.utilities))]
-        values = tidy(menu.lotteries.blend(self.coverage_set.values))
+        labels.append(NO_DEAL + "!" * (NO_DEAL in labels))
+        values, signs = menu.lotteries.blend(self.coverage_set.values), self.objectives.signs
+        fallback = (values * signs).min(axis=0) * signs if self.no_deal_value is None else self.no_deal_value
+        values, utilities = tidy(np.vstack([values, fallback])), tidy(np.vstack([menu.utilities, self.reservations]))
         issues: dict[str, Any] = {"chosen policy" if "policy" in names else "policy": labels}
         issues |= {name: Real(column.min(), column.max()) for name, column in zip(names, values.T, strict=True)}
         space = OutcomeSpace(issues, [(label, *value) for label, value in zip(labels, values.tolist(), strict=True)])
-        columns = zip(self.parties, tidy(menu.utilities).T.tolist(), tidy(np.array(self.reservations)), strict=True)
-        parties = [Party(name, TableUtility(space, table), reservation) for name, table, reservation in columns]
+        columns = zip(self.parties, utilities.T.tolist(), strict=True)
+        parties = [Party(name, TableUtility(space, table), table[-1]) for name, table in columns]
         return Scenario(parties, self.name, [f"{self.coverage_set.summary}."])
 
     def __repr__(self) -> str:

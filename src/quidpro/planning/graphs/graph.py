@@ -40,9 +40,9 @@ def agents_with(actions: Sequence[Actions] | Mapping[Any, Actions]) -> tuple[Lab
     agents, labels = Labels(actions if isinstance(actions, Mapping) else len(choices), "agent"), []
     for agent, choice in zip(agents.names, choices, strict=True):
         with located(f"agent {agent!r}"):
-            if isinstance(choice, int) and choice > MOST_ACTIONS:
-                raise InputError(f"may have at most {MOST_ACTIONS:,} actions, not {choice:,}")
             labels.append(Labels(choice, "action"))
+            if labels[-1].names[MOST_ACTIONS:]:
+                raise InputError(f"may have at most {MOST_ACTIONS:,} actions")
     return agents, labels
 
 

@@ -19,8 +19,6 @@ class Order(NamedTuple):
     agents: list[int]
     width: int
     """The most neighbours that an agent has when its turn comes: the induced width."""
-    largest: int
-    """The entries of the largest table."""
     total: int
     """The entries of all tables."""
     sums: int
@@ -84,11 +82,11 @@ def _costed(agents: list[int], actions: Sequence[int], scopes: Sequence[Scope]) 
     below: dict[int, list[int]] = {agent: [] for agent in agents}
     for scope in filter(None, scopes):
         buckets[min(scope, key=turn.__getitem__)].update(scope)
-    width = largest = total = sums = 0
+    width = total = sums = 0
     for agent in agents:
         joined, sizes = buckets.pop(agent), sorted([1, 1, *below.pop(agent)])
         entries = math.prod(map(actions.__getitem__, joined))
-        width, largest, total = max(width, len(joined) - 1), max(largest, entries), total + entries
+        width, total = max(width, len(joined) - 1), total + entries
         sums += entries * sizes[-1] * sizes[-2]
         joined.remove(agent)
         if joined:
@@ -97,4 +95,4 @@ def _costed(agents: list[int], actions: Sequence[int], scopes: Sequence[Scope]) 
             below[heir].append(sum(sizes))
         if width > 1000:
             break  # far past any limit, and to go on would take time in the square of the agents
-    return Order(agents, width, largest, total, sums)
+    return Order(agents, width, total, sums)

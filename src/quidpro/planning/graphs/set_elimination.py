@@ -11,7 +11,7 @@ from quidpro.frozen import Floats, Ints
 from quidpro.planning.graphs.elimination import Schedule, positions
 from quidpro.planning.problem import Lazy
 from quidpro.planning.pruning import Items
-from quidpro.planning.sets import NOTHING, Ledger, Sets
+from quidpro.planning.sets import NOTHING, Ledger, Sets, choice_code
 
 
 def eliminate_sets(
@@ -53,7 +53,7 @@ def _joint_action(nodes: Ints, root: int, agents: int, radix: int) -> Ints:
     while count:
         node, count = waiting[count - 1], count - 1
         if node < NOTHING:
-            joint[(-2 - node) // radix] = (-2 - node) % radix
+            joint[choice_code(node) // radix] = choice_code(node) % radix
         elif node > NOTHING:
             waiting[count], waiting[count + 1], count = nodes[node, 0], nodes[node, 1], count + 2
     return joint

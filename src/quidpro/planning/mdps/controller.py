@@ -12,7 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from quidpro.frozen import Floats, Ints
-from quidpro.planning.effort import TooLargeError
+from quidpro.planning.effort import EndlessError, TooLargeError
 from quidpro.planning.mdps.model import Mask, Model
 from quidpro.planning.mdps.scalar import Tabular
 from quidpro.planning.sets import NOTHING, choice_code
@@ -38,7 +38,7 @@ class Controller(NamedTuple):
 @njit(cache=True, inline="always")
 def _table(model: Model, policy: Controller, node: int) -> int:
     """Negative unless the node follows a table."""
-    return -2 - policy.nodes[node, 1] - len(model.states)
+    return choice_code(policy.nodes[node, 1]) - len(model.states)
 
 
 @njit(cache=True, inline="always")
@@ -49,20 +49,24 @@ def _pair(model: Model, policy: Controller, node: int, state: int, time: int) ->
     return model.pair_starts[state] + policy.tables[table, time % policy.tables.shape[1], state]
 
 
-@njit(cache=True, inline="always")
-def link(nodes: Ints, chain: int, position: int, length: int) -> int:
-    """One of the nodes that were summed, in order, into `chain`."""
-    for _ in range(length - 1 - position):
-        chain = nodes[chain, 0]
-    return nodes[chain, 1] if position else chain
+@njit(cache=True)
+def links(nodes: Ints, chain: int, length: int) -> Ints:
+    """The nodes that were summed, in order, into `chain`."""
+    found = np.empty(length, np.int64)
+    for position in range(length - 1, 0, -1):
+        chain, found[position] = nodes[chain, 0], nodes[chain, 1]
+    found[0] = chain
+    return found
 
 
 @njit(cache=True, inline="always")
 def _next(model: Model, policy: Controller, node: int, pair: int, edge: int) -> int:
     if _table(model, policy, node) >= 0:
         return node
-    first = model.edge_starts[pair]
-    return link(policy.nodes, policy.nodes[node, 0], edge - first, model.edge_starts[pair + 1] - first)
+    chain = policy.nodes[node, 0]
+    for _ in range(model.edge_starts[pair + 1] - 1 - edge):
+        chain = policy.nodes[chain, 0]
+    return policy.nodes[chain, 1] if edge > model.edge_starts[pair] else chain
 
 
 @njit(cache=True)
@@ -138,7 +142,7 @@ def outcomes(tabular: Tabular, policy: Controller, noise: Floats | None) -> Iter
         states, chances = model.targets[edges], chances[~over][rows] * model.chances[edges]
         returns, time, spent = returns[~over][rows] + weight * model.rewards[edges], time + 1, spent + len(rows) + 10
         if noise is not None and spent > _MOST_BRANCHES:
-            raise TooLargeError("the policy has too many possible returns to list; give the problem a short horizon")
+            raise EndlessError("the policy has too many possible returns to list; give the problem a short horizon")
         keys = np.column_stack([nodes, states] if noise is None else [nodes, states, tidy(returns)])
         order = np.lexsort(keys.T)
         order = order[chances[order] > 0]

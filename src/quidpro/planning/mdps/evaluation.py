@@ -25,9 +25,9 @@ def evaluate(model: Model, table: Ints, rewards: Floats, done: Mask, guess: Floa
     for column in range(rewards.shape[1]):
         own = np.zeros(len(order)) if guess is None else guess[order, column]
         gain = np.ascontiguousarray(gains[:, column])
-        if not _sweep(starts, columns, weights, gain, own, sweeps):
+        if gain.any() and not _sweep(starts, columns, weights, gain, own, sweeps):
             own = _refined(starts, columns, weights, gain, own)
-        values[order, column] = own
+        values[order, column] = own * gain.any()
     return values
 
 
@@ -39,12 +39,16 @@ def _refined(starts: Ints, columns: Ints, weights: Floats, gain: Floats, values:
 
     nothing = np.zeros_like(gain)
     system = LinearOperator((len(gain),) * 2, lambda vector: vector.ravel() - swept(vector, nothing), dtype=float)
-    for attempt in range(1, 9):
+    for attempt in range(1, 13):
+        # Each state is held to its own size, so that huge values elsewhere don't hide its error.
+        allowed = _PRECISION * attempt * (swept(np.abs(values), np.abs(gain)) + _least(gain))
         residual = swept(values, gain) - values
-        size, goal = np.abs(residual).max(), _PRECISION * attempt * np.abs(values).max()
-        if size <= goal:
+        if not (wrong := np.abs(residual) > allowed).any():
             return values + residual
-        values = values + size * lgmres(system, residual / size, rtol=max(goal / size / 8, 1e-11), inner_m=12)[0]
+        size = np.abs(residual[wrong]).max()
+        residual[np.abs(residual) > size] = 0
+        tolerance = np.clip((allowed / np.abs(residual).clip(min=1e-300)).min() / 8, 1e-11, 0.01)
+        values = values + size * lgmres(system, residual / size, rtol=tolerance, inner_m=12)[0]
     raise InputError("a policy's episodes last too long for its value to be computed; give a lower discount")
 
 
@@ -85,16 +89,28 @@ def _chain(model: Model, table: Ints, done: Mask) -> tuple[Ints, Ints, Ints, Flo
 
 
 @njit(cache=True)
+def _least(gain: Floats) -> float:
+    """The size of the smallest reward, against which a value that tends to 0 is judged."""
+    least = np.inf
+    for reward in gain:
+        least = min(least, abs(reward)) if reward else least
+    return least
+
+
+@njit(cache=True)
 def _sweep(starts: Ints, columns: Ints, weights: Floats, gain: Floats, values: Floats, sweeps: int) -> bool:
     """Tells whether the values have settled."""
+    floor = _least(gain) if sweeps > 1 else 0.0
     for _ in range(sweeps):
-        change = size = 0.0
+        settled = True
         for row in range(len(values)):
-            value = gain[row]
+            value, size = gain[row], abs(gain[row]) + floor
             for edge in range(starts[row], starts[row + 1]):
                 value += weights[edge] * values[columns[edge]]
-            change, size, values[row] = max(change, abs(value - values[row])), max(size, abs(value)), value
-        if change <= _PRECISION / 8 * size:
+                size += weights[edge] * abs(values[columns[edge]])
+            settled &= abs(value - values[row]) <= _PRECISION / 4 * size
+            values[row] = value
+        if settled:
             return True
     return False
 

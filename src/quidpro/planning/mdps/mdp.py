@@ -75,7 +75,7 @@ class MDP(Problem):
             edges = edges.take(np.asarray(available, bool).reshape(count, -1)[edges.states, edges.actions])
         self.states = Labels(count, "state")
         self.actions = Labels(actions[0] if len(actions) == 1 else product(*map(range, actions)), "action")
-        self._settle(edges, start, terminal, objectives, name, {"discount": discount, "horizon": horizon})
+        self._build(edges, start, terminal, objectives, name, {"discount": discount, "horizon": horizon})
 
     @classmethod
     def from_transitions(
@@ -98,7 +98,7 @@ class MDP(Problem):
         )
         terminal = [terminal] if isinstance(terminal, str) else list(terminal)
         terminal += [sources.END] * (sources.END in made.states.names)
-        made._settle(edges, made.states[0] if start is None else start, terminal, objectives, name, timing)
+        made._build(edges, made.states[0] if start is None else start, terminal, objectives, name, timing)
         return made
 
     @classmethod
@@ -108,16 +108,18 @@ class MDP(Problem):
         A state without actions ends the episode. `settings` are those of `from_transitions`.
         """
         terminal: list[Any] = []
-        rows = sources.explored(start if isinstance(start, Mapping) else [start], rules, terminal)
+        rows = sources.explored(
+            start if isinstance(start, Mapping) else [start], rules, settings.get("horizon"), terminal
+        )
         return cls.from_transitions(rows, start=start, terminal=terminal, **settings)
 
-    def _settle(
+    def _build(
         self, edges: Edges, start: Any, terminal: Any, objectives: ObjectivesLike | None, name: str, timing: Any
     ) -> None:
         self.name, self.objectives = name, objectives_for(objectives, edges.rewards.shape[1], "the rewards")
         timing = validate({key: v.item() if isinstance(v, np.generic) else v for key, v in timing.items()}, Timing)
-        self.discount, self.horizon = timing.discount, timing.horizon
-        final = self._mask(terminal)
+        self.discount, self.horizon = timing.discount, timing.horizon if timing.discount else 1
+        final = self._terminal_states(terminal)
         edges = checked(edges.take(~final[edges.states]), len(final), self._place)
         edges = edges._replace(rewards=edges.rewards * self.objectives.signs)
         model = modelled(edges, self._start_chances(start), self.discount, self.horizon or 0)
@@ -135,7 +137,7 @@ class MDP(Problem):
     def _place(self, state: int, action: int) -> str:
         return f"state {self.states[state]!r}, action {self.actions[action]!r}"
 
-    def _mask(self, terminal: Any) -> Any:
+    def _terminal_states(self, terminal: Any) -> Any:
         given, mask = terminal if isinstance(terminal, Iterable) else [terminal], np.zeros(len(self.states), bool)
         if len(given := list(given)) == len(mask) and all(isinstance(entry, bool | np.bool_) for entry in given):
             return np.array(given)
@@ -155,7 +157,12 @@ class MDP(Problem):
 
     @property
     def size(self) -> str:
-        parts = [counted(len(self.states), "state"), counted(len(self.actions), "action")]
+        parts = [
+            counted(
+                len(self.states) - (isinstance(self.states.names, tuple) and sources.END in self.states.names), "state"
+            ),
+            counted(len(self.actions), "action"),
+        ]
         parts += [f"discount {self.discount:g}"] * (self.discount < 1) + [f"horizon {self.horizon}"] * bool(
             self.horizon
         )
@@ -165,7 +172,7 @@ class MDP(Problem):
         """One action for all states, a list with one for each, or a mapping, in which `"*"` stands for the rest."""
         if isinstance(given, Policy):
             if given.mdp is not self:
-                raise InputError("the policy belongs to another MDP")
+                raise InputError("the policy belongs to another MDP object; use its coverage set's `problem`")
             return given
         model, wanted = self.model, self._wanted(given)
         pairs = np.flatnonzero(model.actions == wanted[model.states])
@@ -188,6 +195,8 @@ class MDP(Problem):
         count, joint = len(self.states), isinstance(self.actions[0], tuple)
         if isinstance(given, list | np.ndarray) and len(given) == count and not (joint and np.isscalar(given[0])):
             given = dict(zip(self.states.names, given, strict=True))
+        if isinstance(given, list | np.ndarray) and not joint:
+            raise InputError(f"the policy has {len(given)} actions for {count} states")
         wanted = np.full(count, -1)
         rules = dict(given) if isinstance(given, Mapping) else {"*": given}
         if "*" in rules:

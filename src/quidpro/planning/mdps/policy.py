@@ -60,7 +60,8 @@ class Policy:
                 reward = (model.rewards[edge] * mdp.objectives.signs + 0.0).tolist()
                 following.append({"probability": model.chances[edge].item(), "reward": reward, "step": target})
             entry = {"step": number, "state": label_data(step.state), "action": label_data(step.action)}
-            entries.append(entry | {"next": following})
+            chance = model.origin_chances[number].item() if number < len(model.origins) else 0.0
+            entries.append(entry | {"start": chance, "next": following})
             if len(steps) > _MOST_STEPS:
                 raise TooLargeError(f"the policy has more than {_MOST_STEPS:,} steps to write out")
         return entries

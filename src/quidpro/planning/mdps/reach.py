@@ -104,7 +104,7 @@ def with_finite_returns(model: Model, place: Callable[[int, int], str]) -> Model
                 f"with a discount of 1 the return never ends; {REMEDY}"
             )
         looping &= ~leaving
-    havens, safe = _havens(model)[0], np.ones(len(model.states), bool)
+    havens, safe = havens_of(model)[0], np.ones(len(model.states), bool)
     while (safe & (lost := distances(model, safe, havens) < 0)[model.states]).any():
         safe = _lasting(model, safe & ~lost[model.states], havens)
     if lost[model.origins].any():
@@ -114,7 +114,7 @@ def with_finite_returns(model: Model, place: Callable[[int, int], str]) -> Model
     return restricted(model, safe & reachable(model, safe)[model.states])
 
 
-def _havens(model: Model) -> tuple[Mask, Mask]:
+def havens_of(model: Model) -> tuple[Mask, Mask]:
     """The states that need see no more rewards, and the pairs that keep it so."""
     resting = _lasting(model, ~paying(model), ends(model))
     return ends(model) | any_pair(model, resting), resting
@@ -122,7 +122,7 @@ def _havens(model: Model) -> tuple[Mask, Mask]:
 
 def cautious_table(model: Model) -> Ints:
     """A policy that rests where it can, and elsewhere makes for such a place as surely as it can."""
-    havens, resting = _havens(model)
+    havens, resting = havens_of(model)
     steps = distances(model, np.ones(len(model.states), bool), havens)
     nearer = any_edge(model, (steps[model.targets] >= 0) & (steps[model.targets] < steps[model.states[model.pairs]]))
     expected = np.bincount(model.pairs, model.chances * steps[model.targets], len(model.states))

@@ -10,7 +10,7 @@ from quidpro.frozen import Floats, Ints
 from quidpro.planning.linear_support import Solution
 from quidpro.planning.mdps.evaluation import evaluate, evaluate_to_horizon
 from quidpro.planning.mdps.model import Mask, Model, ends, taken
-from quidpro.planning.mdps.reach import cautious_table, distances, endless, idle, paying
+from quidpro.planning.mdps.reach import cautious_table, distances, endless, havens_of, idle, paying
 
 _IMPROVEMENT = 1e-13
 _SWEEPS = 200
@@ -28,6 +28,10 @@ class Tabular:
     @cached_property
     def cautious(self) -> Ints:
         return cautious_table(self.model).astype(self.dtype)[None]
+
+    @cached_property
+    def _havens(self) -> Mask:
+        return havens_of(self.model)[0]
 
     def done(self, table: Ints) -> Mask:
         """Where a stationary policy's episode is over, or as good as over."""
@@ -63,6 +67,11 @@ class Tabular:
         while (key := hash(table.tobytes())) not in seen:  # only rounding could bring a table back
             seen.add(key)
             values = evaluate(model, table, rewards[:, None], self.done(table), values)
+            if self.undiscounted and len(seen) == 1 and (tired := self._havens & (values[:, 0] < 0)).any():
+                # Resting is worth 0, yet never looks better than going on, for it leads back to the same value.
+                table = np.where(tired, self.cautious[0], table)
+                seen.add(hash(table.tobytes()))
+                values = evaluate(model, table, rewards[:, None], self.done(table), values)
             before = table.copy()
             _improve(model, rewards, values.reshape(-1), table)
             if self.undiscounted:
@@ -86,7 +95,6 @@ def _improve(model: Model, rewards: Floats, values: Floats, table: Ints) -> None
 
     An action gives way only to one that is clearly better, so that a policy that ends never turns into one that loops.
     """
-    floor = np.abs(values).max() * _IMPROVEMENT / 100
     for sweep in range(_SWEEPS):
         changes = 0
         for step in range(len(table)):
@@ -96,7 +104,10 @@ def _improve(model: Model, rewards: Floats, values: Floats, table: Ints) -> None
                 continue
             held = first + table[state]
             best = _worth(model, rewards, values, held)
-            bar = best + _IMPROVEMENT * (abs(best) + abs(rewards[held])) + floor
+            size = abs(rewards[held])
+            for edge in range(model.edge_starts[held], model.edge_starts[held + 1]):
+                size += model.chances[edge] * abs(values[model.targets[edge]])
+            bar = best + _IMPROVEMENT * size
             for pair in range(first, end):
                 worth = best if pair == held else _worth(model, rewards, values, pair)
                 if worth > max(bar, best):

@@ -10,14 +10,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from quidpro.frozen import Ints
-from quidpro.planning.effort import TooLargeError
-from quidpro.planning.mdps.controller import Controller, link
+from quidpro.planning.effort import EndlessError
+from quidpro.planning.mdps.controller import Controller, links
 from quidpro.planning.mdps.model import Model, pairs_of, runs
 from quidpro.planning.mdps.reach import components
 from quidpro.planning.mdps.scalar import Tabular
 from quidpro.planning.problem import Lazy
 from quidpro.planning.pruning import DistributionPruner, Items
 from quidpro.planning.sets import NOTHING, Ledger, Sets, choice_code, starts_of
+from quidpro.preferences.dominance import TIE
 
 
 def iterate_sets(tabular: Tabular, ledger: Ledger) -> tuple[Items, Sequence[Controller], float]:
@@ -31,15 +32,20 @@ def iterate_sets(tabular: Tabular, ledger: Ledger) -> tuple[Items, Sequence[Cont
     else:
         sets, steps = _to_fixed_point(tabular, ledger, tails)
     count = len(model.origins)
+    cyclic = steps == math.inf
     steps = min(steps, 1 / (1 - model.discount)) if model.discount < 1 else steps
     starts = _weighted(sets.take(model.origins), model.origin_chances, np.zeros((count, width)), 1, ledger)
     whole = starts.take(slice(1))
     for origin in range(1, count):
         whole = ledger.sums(whole, starts.take(slice(origin, origin + 1)))
     rows, nodes, tables = whole.rows(), ledger.nodes(), np.array(tails)
+    if cyclic and not isinstance(pruner, DistributionPruner):
+        # Sweeps stop once a step gains less than a tie, which leaves near copies of one limit that many ties apart.
+        blur = pruner.noise + 4 * TIE * min(steps, 1000) * np.median(np.abs(whole.items[rows]), axis=0)
+        rows = rows[type(pruner)(blur, pruner.effort).exact(whole.items[rows], 0 * rows)]
 
     def controller(root: int) -> Controller:
-        return Controller(nodes, tables, np.array([link(nodes, root, origin, count) for origin in range(count)]))
+        return Controller(nodes, tables, links(nodes, root, count))
 
     losses = degree * steps + count - 1 if pruner.lossy else 0
     return whole.items[rows], Lazy(controller, whole.nodes[rows].tolist()), losses
@@ -143,7 +149,7 @@ def _to_fixed_point(tabular: Tabular, ledger: Ledger, tails: list[Ints]) -> tupl
             waiting = np.array([state for state in sources.tolist() if state in inside], np.int64)
     pruner.cell = cell
     if not store.sets.counts.all():
-        raise TooLargeError("episodes can go on without limit, so a return has endless values; give a horizon")
+        raise EndlessError("episodes can go on without limit, so a return has endless values; give a horizon")
     return store.sets, steps
 
 

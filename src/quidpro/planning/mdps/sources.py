@@ -1,6 +1,7 @@
 """An MDP's edges from arrays, from rows of names, or from a function that is explored."""
 
 import math
+import reprlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from quidpro.planning.labels import Labels, as_label
 from quidpro.planning.mdps.model import Edges
 from quidpro.preferences.objectives import Objectives, finite_array
 
-MOST_EDGES = 20_000_000
+MOST_EDGES = 5_000_000
 END = "(end)"
 """The state that a transition leads to if it names none."""
 
@@ -88,7 +89,9 @@ def from_rows(rows: Iterable[Sequence[Any]], objectives: Objectives | None) -> t
         chances.append(chance)
         rewards.append(reward)
         if len(rewards) > MOST_EDGES:
-            raise InputError(f"there are more than {MOST_EDGES:,} transitions")
+            raise InputError(
+                f"there are more than {MOST_EDGES:,} transitions; give arrays, or a horizon if it is endless"
+            )
     if not numbers:
         raise InputError("there are no transitions")
     names = Labels(states, "state"), Labels(actions, "action")
@@ -111,17 +114,23 @@ def _has_length(reward: Any, length: int) -> bool:
     return hasattr(reward, "__len__") and len(reward) == length
 
 
-def explored(origins: Iterable[Hashable], rules: Rules, terminal: list[Any]) -> Iterable[Sequence[Any]]:
-    """The rows of every state that can be reached. Those without actions are added to `terminal`."""
-    states = list(map(as_label, origins))
-    seen = {None, *states}
-    for state in states:  # which grows
-        choices = rules(state)
+def explored(origins: Iterable[Hashable], rules: Rules, horizon: Any, terminal: list[Any]) -> Iterable[Sequence[Any]]:
+    """The rows of every state that can be reached. Those where an episode must end are added to `terminal`."""
+    states = [(as_label(origin), 0) for origin in origins]
+    seen = {None, *(state for state, _ in states)}
+    for state, depth in states:  # which grows
+        choices = {} if depth == horizon else rules(state)
         if not choices:
             terminal.append(state)
-        for action, results in choices.items():
-            for chance, target, reward in results:
-                yield state, action, target, reward, chance
-                if chance and target not in seen:
-                    seen.add(target)
-                    states.append(target)
+            continue
+        try:
+            rows = [(state, a, target, reward, p) for a, results in choices.items() for p, target, reward in results]
+            fresh = dict.fromkeys(row[2] for row in rows if row[4] and row[2] not in seen)
+        except (AttributeError, TypeError, ValueError):
+            raise InputError(
+                f"state {state!r}: the rules must map each action to a list of (probability, next state, reward), with "
+                f"states that are text, numbers or tuples, not {reprlib.repr(choices)}"
+            ) from None
+        yield from rows
+        seen.update(fresh)
+        states += [(target, depth + 1) for target in fresh]

@@ -20,7 +20,7 @@ from quidpro.planning.mdps.scalar import Tabular
 from quidpro.planning.mdps.set_iteration import iterate_sets
 from quidpro.planning.pruning import PRUNERS, as_tables
 from quidpro.planning.sets import NOTHING, Ledger, choice_code
-from quidpro.preferences.dominance import noise_of, tidy
+from quidpro.preferences.dominance import noise_of, tidy, without_noise
 
 _MOST_EDGES, _MOST_MEMBERS = 3_000_000, 20_000
 
@@ -57,7 +57,7 @@ def _with_returns(mdp: MDP, worth: Callable[[Floats], Floats], effort: Effort) -
         if total > effort.factor * _MOST_EDGES or (len(layers) > len(ends) and not model.horizon):
             raise TooLargeError("the returns so far take too many values; give a short horizon")
         owners = np.repeat(pairs[1], np.diff(model.edge_starts)[pairs[0]])
-        later = returns[owners] + model.discount ** len(layers) * model.rewards[edges]
+        later = without_noise(returns[owners] + model.discount ** len(layers) * model.rewards[edges], mdp.noise)
         keys = np.column_stack([model.targets[edges], tidy(later)])
         _, distinct, targets = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         sources, first = first + owners, first + len(states)
@@ -71,4 +71,4 @@ def _with_returns(mdp: MDP, worth: Callable[[Floats], Floats], effort: Effort) -
     start = np.zeros(first + len(states))
     start[: len(model.origins)] = model.origin_chances
     found = modelled(Edges._make(map(np.concatenate, zip(*layers, strict=True))), start, 1.0, len(layers))
-    return found, found.actions
+    return found, found.actions  # an edge was given its original pair as its action

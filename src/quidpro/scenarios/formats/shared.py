@@ -59,7 +59,7 @@ class MediatorEntry(Document):
 
 class SharedFile(ProblemFile):
     parties: dict[str, _Party] | None = None
-    no_deal: list[Chance] | _Policy | Vector | None = Field(None, union_mode="left_to_right")
+    no_deal: list[Chance] | _Policy | Vector | str | None = Field(None, union_mode="left_to_right")
     mixtures: bool = False
     mediator: str | MediatorEntry | None = None
     rounds: int | None = None
@@ -80,7 +80,9 @@ class SharedFile(ProblemFile):
                 utilities[name] = party.utility(problem.objectives, criterion)
         with located("no_deal"):
             given: Any = self.no_deal
-            if given is not None:
+            if isinstance(given, str):
+                given = {"policy": given}
+            elif given is not None:
                 given = (
                     {"policy": given.policy} if isinstance(given, _Policy) else returns_of(given, problem.objectives)
                 )
