@@ -55,6 +55,10 @@ class Labels:
         counts = Counter(spelt)
         return {text: number for number, text in enumerate(spelt) if counts[text] == 1}
 
+    @cached_property
+    def _numeric(self) -> bool:
+        return int in map(type, self.names)
+
     def number(self, name: Any, or_position: bool = False) -> int:
         """With `or_position`, and if no name is a number, a whole number counts from 0."""
         name = as_label(name)
@@ -64,7 +68,7 @@ class Labels:
             return self._numbers[name]
         if (number := self._spellings.get(spelling(name))) is not None:
             return number
-        if or_position and type(name) is int and 0 <= name < len(self) and int not in map(type, self.names):
+        if or_position and type(name) is int and 0 <= name < len(self) and not self._numeric:
             return name
         choices = suggest(label_text(name), map(label_text, self.names[:5000]))
         raise InputError(f"there is no {self.noun} {name!r}; {choices}")
