@@ -22,6 +22,8 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/linear_support.py
 	$(BIN)/python benchmarks/vels.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/concurrent_play.py
+	$(BIN)/python benchmarks/cluster.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from quidpro.negotiation.mqtt.broker import find_program
+
 from support import ROOT
 
 settings.register_profile(
@@ -29,6 +31,11 @@ def data():
 @pytest.fixture(scope="session")
 def chromium():
     return shutil.which("chromium") or _missing("chromium is not on the path")
+
+
+@pytest.fixture(scope="session")
+def mosquitto():
+    return find_program("mosquitto") or _missing("Mosquitto is not installed")
 
 
 @pytest.fixture

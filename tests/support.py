@@ -4,7 +4,8 @@ import json
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,19 @@ def records(folder):
     with closing(sqlite3.connect(Path(folder) / "records.sqlite")) as connection:
         tables = ("pairings", "negotiations", "faults", "traces")
         return {table: connection.execute(f"SELECT * FROM {table} ORDER BY 1").fetchall() for table in tables}
+
+
+def stored_count(folder):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{folder}/records.sqlite?mode=ro", uri=True)) as db:
+        return db.execute("SELECT count(*) FROM negotiations").fetchone()[0]
+    return 0
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def pie(parties=2, slices=10, reservation=0.0, discount=1.0):

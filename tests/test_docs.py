@@ -2,23 +2,31 @@
 
 import doctest
 import importlib
+import json
 import pkgutil
 import re
 import shlex
 import shutil
+import tomllib
 
+import jsonschema
 import pytest
 
 import quidpro
+from quidpro.negotiation.mqtt import messages
+from quidpro.negotiation.mqtt.join import Join
 
 from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = json.loads((ROOT / "docs/protocol.schema.json").read_text())
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name)
-def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
+def test_the_examples_of_a_page(page, tmp_path, monkeypatch, request):
+    if "Broker(" in page.read_text():
+        request.getfixturevalue("mosquitto")
     for folder in ("agents", "scenarios", "tournaments"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
@@ -30,6 +38,13 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch):
             for line in re.findall(r"^quidpro (.*)", text, re.MULTILINE):
                 done = run(*shlex.split(line), cwd=tmp_path)
                 assert done.returncode == 0, (line, done.stderr)
+        elif language == "json":
+            jsonschema.validate(json.loads(text), SCHEMA)
+        elif language == "toml":
+            Join(**tomllib.loads(text))
+        elif language == "console":  # servers, which have tests of their own
+            for command, rest in re.findall(r"^quidpro (\S+)(.*)", text, re.MULTILINE):
+                assert set(re.findall(r" (--\S+)", rest)) <= set(run(command, "--help").stdout.split())
         else:
             (file := tmp_path / f"example.{language}").write_text(text)
             assert (done := run(_command_for(text), file, cwd=tmp_path)).returncode == 0, done.stderr
@@ -39,6 +54,10 @@ def _command_for(text):
     if re.search(r"^(problem|objectives):", text, re.MULTILINE):
         return "decide" if "parties:" in text else "plan"
     return "tournament" if "agents:" in text else "inspect"
+
+
+def test_the_published_schema_is_that_of_the_messages():
+    assert messages.schema() == SCHEMA, "write `messages.schema()` to docs/protocol.schema.json"
 
 
 def test_links_lead_somewhere():

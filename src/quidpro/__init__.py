@@ -10,11 +10,14 @@ _HOMES = {
     "agents.conformance": "AgentCheck",
     "agents.names": "entrant",
     "api.deciding": "decide",
-    "api.negotiating": "check_agent negotiate tournament",
+    "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
-    "errors": "InputError",
+    "api.remote": "serve",
+    "errors": "BrokerError InputError",
     "negotiation.agent": "Action Agent Turn",
     "negotiation.compiled_agent": "CompiledAgent Seat",
+    "negotiation.mqtt.broker": "Broker",
+    "negotiation.mqtt.host": "connect",
     "negotiation.referee": "ACCEPT WALK_AWAY",
     "negotiation.result": "Move Negotiation",
     "pipeline.decision": "Deal Decision",
@@ -33,9 +36,10 @@ _HOMES = {
     "preferences.objectives": "Objectives",
     "preferences.rectangles": "Rectangle RectangleUtility",
     "preferences.space": "Outcome OutcomeSpace",
-    "preferences.utility": "CallableUtility TableUtility Utility",
+    "preferences.utility": "CallableUtility PrivateUtility TableUtility Utility",
     "preferences.value_utilities": (
-        "ChebyshevUtility FormulaUtility FunctionUtility LinearUtility ProductUtility ThresholdUtility ValueUtility"
+        "ChebyshevUtility FormulaUtility FunctionUtility LinearUtility PrivateValueUtility "
+        "ProductUtility ThresholdUtility ValueUtility"
     ),
     "preferences.welfare": "Welfare",
     "reports.pages": "write_report",
@@ -56,15 +60,20 @@ if TYPE_CHECKING:
     from quidpro.api.deciding import decide as decide
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate
+    from quidpro.api.negotiating import negotiate_async as negotiate_async
     from quidpro.api.negotiating import tournament as tournament
     from quidpro.api.planning import load_problem as load_problem
     from quidpro.api.planning import plan as plan
+    from quidpro.api.remote import serve as serve
+    from quidpro.errors import BrokerError as BrokerError
     from quidpro.errors import InputError as InputError
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
     from quidpro.negotiation.agent import Turn as Turn
     from quidpro.negotiation.compiled_agent import CompiledAgent as CompiledAgent
     from quidpro.negotiation.compiled_agent import Seat as Seat
+    from quidpro.negotiation.mqtt.broker import Broker as Broker
+    from quidpro.negotiation.mqtt.host import connect as connect
     from quidpro.negotiation.referee import ACCEPT as ACCEPT
     from quidpro.negotiation.referee import WALK_AWAY as WALK_AWAY
     from quidpro.negotiation.result import Move as Move
@@ -92,12 +101,14 @@ if TYPE_CHECKING:
     from quidpro.preferences.space import Outcome as Outcome
     from quidpro.preferences.space import OutcomeSpace as OutcomeSpace
     from quidpro.preferences.utility import CallableUtility as CallableUtility
+    from quidpro.preferences.utility import PrivateUtility as PrivateUtility
     from quidpro.preferences.utility import TableUtility as TableUtility
     from quidpro.preferences.utility import Utility as Utility
     from quidpro.preferences.value_utilities import ChebyshevUtility as ChebyshevUtility
     from quidpro.preferences.value_utilities import FormulaUtility as FormulaUtility
     from quidpro.preferences.value_utilities import FunctionUtility as FunctionUtility
     from quidpro.preferences.value_utilities import LinearUtility as LinearUtility
+    from quidpro.preferences.value_utilities import PrivateValueUtility as PrivateValueUtility
     from quidpro.preferences.value_utilities import ProductUtility as ProductUtility
     from quidpro.preferences.value_utilities import ThresholdUtility as ThresholdUtility
     from quidpro.preferences.value_utilities import ValueUtility as ValueUtility

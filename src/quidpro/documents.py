@@ -237,6 +237,13 @@ def _line(path: Path, steps: Sequence[Any]) -> int:
     return marked.start_mark.line + 1
 
 
+def without_nan(data: Any) -> Any:
+    """With None, which JSON has, for each number that is not known."""
+    if isinstance(data, dict):
+        return {key: without_nan(value) for key, value in data.items()}
+    return list(map(without_nan, data)) if isinstance(data, list | tuple) else None if data != data else data
+
+
 def write_data(data: object, path: Path) -> None:
     if path.suffix.lower() == ".json":
         text = json.dumps(data, indent=1, ensure_ascii=False) + "\n"

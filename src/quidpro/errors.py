@@ -14,6 +14,10 @@ class WorkerError(RuntimeError):
     """Workers fail through no agent's fault."""
 
 
+class BrokerError(WorkerError):
+    """The broker, or an agent that should have joined it, isn't there."""
+
+
 @contextmanager
 def located(place: object) -> Iterator[None]:
     """Put `place` in front of the message of any `InputError` raised inside."""

@@ -1,9 +1,7 @@
 import os
 import signal
-import sqlite3
 import subprocess
-import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,7 +11,7 @@ from quidpro import InputError, generate_scenario
 from quidpro.agents import BUILT_IN
 from quidpro.tournaments import store, worker
 
-from support import COMMAND, ROOT, pie, play, records, run_json
+from support import COMMAND, ROOT, pie, play, records, run_json, stored_count, until
 
 HALFWAY = f"{ROOT}/agents/meet_halfway.py:MeetHalfway"
 LAST_MINUTE = f"{ROOT}/agents/last_minute.py:LastMinute"
@@ -110,12 +108,6 @@ def test_a_second_run_cannot_write_beside_the_first(tmp_path):
         play(pie(), "linear,micro", tmp_path)
 
 
-def stored_count(folder):
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{folder}/records.sqlite?mode=ro", uri=True)) as db:
-        return db.execute("SELECT count(*) FROM negotiations").fetchone()[0]
-    return 0
-
-
 def children(process):
     return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
 
@@ -124,13 +116,6 @@ def has_ended(pid):
     with suppress(OSError):
         return ") Z " in Path(f"/proc/{pid}/stat").read_text()
     return True
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 LONG = ["tournament", "--scenarios", "scenarios/holiday.csv", "--agents", f"random,micro,boulware,{HALFWAY}"]
@@ -151,11 +136,11 @@ def test_an_interrupted_run_resumes_to_the_same_records(tmp_path, undisturbed, h
 
     command = [*COMMAND, *LONG, "--out", tmp_path]
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, preexec_fn=as_at_a_terminal) as process:
-        wait_until(lambda: stored_count(tmp_path) > 6100)
+        until(lambda: stored_count(tmp_path) > 6100)
         workers = children(process)
         process.send_signal(how)
         assert "Traceback" not in process.communicate()[1]
-    wait_until(lambda: all(map(has_ended, workers)))
+    until(lambda: all(map(has_ended, workers)))
     assert "run it again to finish" in run_json("report", tmp_path)["remarks"][0]
     assert 0 < run_json(*LONG, "--out", tmp_path)["played"] < 5900
     assert records(tmp_path) == undisturbed
@@ -163,7 +148,7 @@ def test_an_interrupted_run_resumes_to_the_same_records(tmp_path, undisturbed, h
 
 def test_workers_killed_from_outside_are_no_agents_fault(tmp_path, undisturbed):
     with subprocess.Popen([*COMMAND, *LONG, "--out", tmp_path], cwd=ROOT, stdout=subprocess.DEVNULL) as process:
-        wait_until(lambda: stored_count(tmp_path) > 6100)
+        until(lambda: stored_count(tmp_path) > 6100)
         for pid in children(process):
             os.kill(pid, signal.SIGKILL)
     assert process.returncode == 0

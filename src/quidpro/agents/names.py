@@ -4,12 +4,14 @@ import importlib
 import inspect
 import sys
 import traceback
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from quidpro.agents import BUILT_IN
+from quidpro.agents.human import Human
 from quidpro.agents.sources import import_file
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
@@ -17,13 +19,15 @@ from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
 from quidpro.negotiation.entrant import Entrant
 
 AgentLike = str | type[Agent] | Agent | Entrant
-_BUILT_IN_NAMES = {kind: name for name, kind in BUILT_IN.items()}
+NAMED: dict[str, type[Agent]] = BUILT_IN | {"human": Human}
+_BUILT_IN_NAMES = {kind: name for name, kind in NAMED.items()}
+_REMOTE = "mqtt:"
 
 
 def entrant(agent: AgentLike, name: str | None = None, /, **parameters: Any) -> Entrant:
     """An agent under a name of your choice, with arguments for its constructor.
 
-    `agent` is a built-in's name, `file.py:Class`, `module:Class`, a subclass of `Agent`, or an instance of one.
+    `agent` is a built-in's name, `file.py:Class`, `module:Class`, `mqtt:NAME`, a subclass of `Agent`, or an instance.
 
     >>> entrant("boulware", "very-late", exponent=20).name
     'very-late'
@@ -37,9 +41,15 @@ def resolve(
     """Files are looked for from `folder`."""
     if not name and not parameters and isinstance(agent, str) and agent in BUILT_IN:
         return _built_in(agent)
+    if isinstance(agent, str) and agent.strip().lower().startswith(_REMOTE):
+        agent = _remote(agent.strip()[len(_REMOTE) :])
     if isinstance(agent, Entrant):
         if not name and not parameters:
             return agent
+        if agent.stands_in:
+            if parameters:
+                raise InputError(f"agent {agent.name!r}: its parameters are set where it is served")
+            return replace(agent, name=name or agent.name)
         return resolve(agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})})
     if isinstance(agent, str):
         found = _find(agent.strip(), folder)
@@ -54,6 +64,15 @@ def resolve(
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
         _check(made)
         return made
+
+
+@lru_cache(maxsize=256)
+def _remote(name: str) -> Entrant:
+    """It can play once the broker and its own word about itself are added."""
+    from quidpro.negotiation.mqtt.join import checked_name
+    from quidpro.negotiation.mqtt.remote import Remote
+
+    return Entrant(_REMOTE + name, Remote, {"name": checked_name(name)})
 
 
 @cache
@@ -85,8 +104,8 @@ def _check(made: Entrant) -> None:
 def _find(name: str, folder: Path) -> Any:
     source, colon, attribute = name.rpartition(":")
     if not colon:
-        if (kind := BUILT_IN.get(name.lower().replace("_", "-"))) is None:
-            hint = f"name its class too, as {name}:Class" if name.endswith(".py") else suggest(name, BUILT_IN)
+        if (kind := NAMED.get(name.lower().replace("_", "-"))) is None:
+            hint = f"name its class too, as {name}:Class" if name.endswith(".py") else suggest(name, NAMED)
             raise InputError(f"unknown agent {name!r}; {hint}")
         return kind
     with located(f"agent {name!r}"):

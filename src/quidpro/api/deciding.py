@@ -9,8 +9,10 @@ from typing import Any
 
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.api.negotiating import each_agent, negotiate
+from quidpro.api.remote import waited_for
 from quidpro.documents import validate
 from quidpro.errors import InputError, listing, located
+from quidpro.negotiation.mqtt.join import JoinLike
 from quidpro.pipeline.decision import Decision
 from quidpro.pipeline.settlement import DecisionSettings, MediatorLike, settle, welfare_of
 from quidpro.planning.files import built_in_name, existing
@@ -28,6 +30,7 @@ def decide(
     *,
     mediator: MediatorLike | None = None,
     isolated: bool = False,
+    broker: JoinLike | None = None,
     parameters: Mapping[str, Any] | None = None,
     progress: Progress = None,
     **settings: Any,
@@ -68,4 +71,10 @@ def decide(
             raise InputError(f"give one agent, or one for each of {listing(shared.parties)}, not {len(entrants)}")
         settings.pop("episodes", None)
         lineup = entrants * (count // len(entrants))
-        return settle(shared, partial(negotiate, agents=lineup, isolated=isolated, **settings), chosen)
+        with waited_for(lineup, broker) as lineup:  # before the planning, which may take a while
+            for party, entrant in zip(shared.parties, lineup, strict=True):
+                if entrant.private and party not in shared.private:
+                    raise InputError(
+                        f"{entrant.name} brings its own utility, so give {party!r} `private: true` in its place"
+                    )
+        return settle(shared, partial(negotiate, agents=lineup, isolated=isolated, broker=broker, **settings), chosen)

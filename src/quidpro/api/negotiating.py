@@ -1,19 +1,24 @@
 """`negotiate`, `tournament` and `check_agent`, which take agents and scenarios by name."""
 
+import math
 import os
 import tempfile
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from quidpro.agents.conformance import AgentCheck, Game, check
+from quidpro.agents.human import Human
 from quidpro.agents.names import AgentLike, resolve
+from quidpro.api.remote import as_known, joined, waited_for
 from quidpro.documents import read_document, validate
-from quidpro.errors import located
+from quidpro.errors import InputError, located
+from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.mqtt.join import JoinLike
 from quidpro.negotiation.result import Negotiation
-from quidpro.negotiation.single import play_here
+from quidpro.negotiation.single import play_async, play_here
 from quidpro.scenarios.files import PathLike, load_scenario
 from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments.isolated import play_isolated
@@ -29,20 +34,48 @@ def negotiate(
     *,
     first: int = 0,
     isolated: bool = False,
+    broker: JoinLike | None = None,
     **settings: Any,
 ) -> Negotiation:
     """Play one negotiation, with an agent for each party in order. Seat `first` opens.
 
     `settings` are `rounds`, `seconds`, `seed`, `move_limit`, `time_limit` and `compiled`. Agents run in this
-    process, unless `isolated` puts them in a worker, which outlasts one that crashes the interpreter.
+    process, unless `isolated` puts them in a worker, which outlasts one that crashes the interpreter. For agents that
+    are named `mqtt:NAME`, `broker` is the host's join file.
     """
+    scenario, entrants, rules = _prepared(scenario, agents, settings)
+    users = [entrant for entrant in entrants if not (entrant.built_in or entrant.stands_in)]
+    with waited_for(entrants, broker) as entrants:
+        scenario = as_known(scenario, entrants)
+        if not (isolated and users) or any(entrant.kind is Human for entrant in users):
+            return play_here(scenario, entrants, rules, rules.seed, first, rules.compiled)
+    (result,) = play_isolated(scenario, [(entrants, first)], validate(settings, Settings))
+    return result
+
+
+async def negotiate_async(
+    scenario: Scenario | PathLike,
+    agents: Sequence[AgentLike] | str,
+    *,
+    first: int = 0,
+    broker: JoinLike | None = None,
+    **settings: Any,
+) -> Negotiation:
+    """`negotiate` on the running event loop, with the same result. Any number can run at once, and be cancelled."""
+    scenario, entrants, rules = _prepared(scenario, agents, settings)
+    async with joined(entrants, broker) as entrants:
+        return await play_async(as_known(scenario, entrants), entrants, rules, rules.seed, first, rules.compiled)
+
+
+def _prepared(
+    scenario: Scenario | PathLike, agents: Sequence[AgentLike] | str, settings: dict[str, Any]
+) -> tuple[Scenario, list[Entrant], NegotiationSettings]:
     rules = validate(settings, NegotiationSettings)
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     entrants = [resolve(agent) for agent in each_agent(agents)]
-    if isolated and not all(entrant.built_in for entrant in entrants):
-        (result,) = play_isolated(scenario, [(entrants, first)], validate(settings, Settings))
-        return result
-    return play_here(scenario, entrants, rules, rules.seed, first, rules.compiled)
+    if any(entrant.kind is Human for entrant in entrants):
+        rules = validate({"move_limit": math.inf, "time_limit": math.inf} | settings, NegotiationSettings)
+    return scenario, entrants, rules
 
 
 def tournament(
@@ -52,12 +85,15 @@ def tournament(
     file: PathLike | None = None,
     out: PathLike | None = None,
     progress: bool = True,
+    broker: JoinLike | None = None,
+    cluster: Any = None,
     **settings: Any,
 ) -> Tournament:
     """Play a round robin into the folder `out`, or finish or extend the one that is there, and write its report.
 
     `settings` are the fields of `Settings`. Whatever is given here overrides the same entry of `file`.
-    Without `out`, the folder is temporary and lasts as long as the result.
+    Without `out`, the folder is temporary and lasts as long as the result. `broker` is the host's join file, for
+    agents that are named `mqtt:NAME`. `cluster` is a Dask scheduler's address, or a Dask client.
     """
     from quidpro.reports.pages import write_report
     from quidpro.reports.progress import ProgressBar
@@ -79,8 +115,19 @@ def tournament(
         )
     scratch = None if out or given.out else tempfile.TemporaryDirectory(prefix="quidpro-")
     folder = Path(scratch.name) if scratch else Path(out).expanduser() if out else home / str(given.out)
-    with ProgressBar() if progress else nullcontext() as observer:
-        played = run(programme, folder, observer)
+    with waited_for(entrants, broker or (given.broker and home / given.broker.expanduser())) as programme.entrants:
+        if private := [entrant.name for entrant in programme.entrants if entrant.private]:
+            raise InputError(
+                f"{private[0]} brings its own utility, so a tournament can't score it; serve it without one"
+            )
+    with ExitStack() as stack:
+        player = None
+        if scheduler := cluster or given.cluster:
+            from quidpro.tournaments.cluster.client import Cluster
+
+            dask = stack.enter_context(Cluster(scheduler))
+            programme.settings, player = chosen.model_copy(update={"workers": dask.threads()}), dask.play
+        played = run(programme, folder, stack.enter_context(ProgressBar()) if progress else None, player)
     results = replace(load_tournament(folder), played=played, _keep_alive=scratch)
     write_report(results, folder)
     return results
@@ -96,7 +143,9 @@ def check_agent(agent: AgentLike, *, raises: bool = True, **settings: Any) -> Ag
     def referee(scenario: Scenario, games: list[Game], rounds: int) -> Generator[Negotiation, None, None]:
         return play_isolated(scenario, games, validate(settings | {"rounds": rounds}, Settings))
 
-    result = check(resolve(agent), referee)
+    if (entrant := resolve(agent)).stands_in or entrant.kind is Human:
+        raise InputError(f"{entrant.name} doesn't run in a worker, so it can't be checked")
+    result = check(entrant, referee)
     if raises and not result:
         raise AssertionError(result)
     return result

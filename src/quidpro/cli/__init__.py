@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, negotiations, planning, scenarios, tournaments
+from quidpro.cli import agents, negotiations, planning, remote, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ for _command in (
     tournaments.report,
     negotiations.replay,
     tournaments.export,
+    remote.broker,
+    remote.agent,
     scenarios.generate,
     scenarios.convert,
     planning.problems,

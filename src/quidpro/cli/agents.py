@@ -11,14 +11,17 @@ from quidpro.cli.screen import agents_print_aside, show, show_json
 
 def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
     """List the built-in agents."""
-    from quidpro.agents import BUILT_IN
+    from quidpro.agents.names import NAMED
     from quidpro.reports.tables import Table
 
-    described = {name: kind.__doc__ or "" for name, kind in BUILT_IN.items()}
+    described = {name: kind.__doc__ or "" for name, kind in NAMED.items()}
     if json:
         return show_json({"agents": [{"name": name, "description": text} for name, text in described.items()]})
     show(
-        [Table(["Agent", "Strategy"], list(described.items()), "ll"), "Name your own as file.py:Class or module:Class."]
+        [
+            Table(["Agent", "Strategy"], list(described.items()), "ll"),
+            "Name your own as file.py:Class, module:Class or mqtt:NAME.",
+        ]
     )
 
 

@@ -25,6 +25,7 @@ def negotiate(
     move_limit: options.MoveLimit = None,
     time_limit: options.TimeLimit = None,
     compiled: options.Compiled = None,
+    broker: options.Broker = None,
     out: options.ReportFolder = None,
     seed: options.Seed = None,
     json: options.Json = False,
@@ -34,7 +35,12 @@ def negotiate(
     limits = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     with agents_print_aside():
         result = quidpro.negotiate(
-            loaded, split(agents) or [], first=first, isolated=True, **limits, **given(seed=seed, compiled=compiled)
+            loaded,
+            split(agents) or [],
+            first=first,
+            isolated=True,
+            **limits,
+            **given(seed=seed, compiled=compiled, broker=broker),
         )
     _show(result, None if trace else _MOVES_SHOWN, out, json)
 

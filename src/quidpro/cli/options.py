@@ -12,7 +12,11 @@ Profiles = Annotated[
 ]
 Agents = Annotated[
     list[str] | None,
-    Option("--agents", metavar="A,B", help="Built-in names, file.py:Class or module:Class; see `quidpro agents`."),
+    Option(
+        "--agents",
+        metavar="A,B",
+        help="Built-in names, file.py:Class, module:Class or mqtt:NAME; see `quidpro agents`.",
+    ),
 ]
 Rounds = Annotated[int | None, Option(help="The deadline in rounds; 1000 if there is no other.")]
 Seconds = Annotated[float | None, Option(help="The deadline in seconds.")]
@@ -21,6 +25,7 @@ TimeLimit = Annotated[float | None, Option(help="Seconds that an agent may take 
 Compiled = Annotated[
     bool | None, Option("--compiled/--python-loop", help="The loop that plays compiled agents.", show_default=False)
 ]
+Broker = Annotated[Path | None, Option(metavar="FILE", help="The host's join file, for agents named mqtt:NAME.")]
 Workers = Annotated[int | None, Option(help="Processes that play; one per core by default.")]
 Seed = Annotated[int | None, Option(help="Decides all that is random; 0 by default.")]
 IdleSeed = Annotated[int | None, Option("--seed", help="Changes nothing: this command draws no random numbers.")]

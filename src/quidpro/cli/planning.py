@@ -95,6 +95,7 @@ def decide(
     effort: Effort = None,
     move_limit: options.MoveLimit = None,
     time_limit: options.TimeLimit = None,
+    broker: options.Broker = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write DIR/report.html; results/decisions/FILE by default.")
     ] = None,
@@ -106,7 +107,7 @@ def decide(
     from quidpro.reports.progress import status_line
 
     settings = given(set=kind, epsilon=epsilon, method=method, effort=effort, mixtures=mixtures, episodes=episodes)
-    settings |= given(criterion=criterion)
+    settings |= given(criterion=criterion, broker=broker)
     settings |= given(
         rounds=rounds, seconds=seconds, first=first, move_limit=move_limit, time_limit=time_limit, seed=seed
     )

@@ -58,6 +58,11 @@ def tournament(
     time_limit: options.TimeLimit = None,
     compiled: options.Compiled = None,
     workers: options.Workers = None,
+    broker: options.Broker = None,
+    concurrency: Annotated[int | None, Option(help="Negotiations over MQTT at once; 1000 by default.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where records and report go; under results/ by default.")
     ] = None,
@@ -79,6 +84,7 @@ def tournament(
     entries = [ScenarioEntry(path=path, profiles=split(profiles)) for path in scenarios] if scenarios else None
     settings: dict[str, Any] = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     settings |= given(repeats=repeats, self_play=self_play, compiled=compiled, workers=workers, seed=seed)
+    settings |= given(broker=broker, concurrency=concurrency, cluster=cluster)
     with agents_print_aside():
         results = quidpro.tournament(entries, split(agents), file=file, out=out, **settings)
     _show(results, json)

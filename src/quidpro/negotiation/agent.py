@@ -1,6 +1,6 @@
 """What a user's agent is, and all that it sees."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
@@ -80,8 +80,8 @@ class Agent:
     Each negotiation makes a new instance. The attributes below are ready before its `__init__` runs.
     """
 
-    def act(self, turn: Turn) -> Action:
-        """Return `ACCEPT`, `WALK_AWAY`, or an outcome as a counter-offer."""
+    def act(self, turn: Turn) -> Action | Awaitable[Action]:
+        """Return `ACCEPT`, `WALK_AWAY`, or an outcome as a counter-offer. It may be `async`."""
         raise NotImplementedError(f"{type(self).__name__} has no `act` method")
 
     @cached_property

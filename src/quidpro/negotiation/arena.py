@@ -1,6 +1,6 @@
 """The tables that negotiations on one scenario share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,14 +9,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from quidpro.errors import InputError
-from quidpro.frozen import Floats, Ints, read_only, remembered
+from quidpro.frozen import Floats, Ints, read_only
 from quidpro.negotiation.agent import Briefing
+from quidpro.negotiation.course import Gate
 from quidpro.negotiation.entrant import Entrant, text_key
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.chance import mix
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.pareto import evaluate_all
-from quidpro.preferences.space import Outcome
 from quidpro.scenarios.scenario import Scenario
 
 
@@ -41,15 +41,10 @@ class Arena:
     def __init__(self, scenario: Scenario) -> None:
         require_parties(scenario)
         self.scenario, self.space = scenario, scenario.space
-        self.ladders = [Ladder(utility) for utility in scenario.utilities]
+        self.ladders: list[Any] = [None if party.private else Ladder(party.utility) for party in scenario.parties]
         self.reservations = np.array([party.reservation for party in scenario.parties])
         self.discounts = np.array([party.discount for party in scenario.parties])
-        self.admit: Callable[[Any], tuple[Outcome, int]] = remembered(self._admit)
-        """A legal offer in the space's own values, and its key. Anything else raises `InputError`."""
-
-    def _admit(self, offer: object) -> tuple[Outcome, int]:
-        row = self.space.encode(offer)
-        return self.space.decode(row), self.space.keys(np.array([row], float)).item()
+        self.gate = Gate(self.space)
 
     def briefing(self, seat: int, rules: Rules, seed: int) -> Briefing:
         party = self.scenario.parties[seat]

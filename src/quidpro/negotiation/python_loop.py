@@ -1,86 +1,93 @@
-"""Plays one negotiation between any agents."""
+"""Plays one negotiation between any agents, and blocks until it is over."""
 
-import reprlib
 import signal
-import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from quidpro.errors import InputError
-from quidpro.negotiation import referee
-from quidpro.negotiation.agent import Act, Action, History, PublicMove, Turn
+from quidpro.negotiation import background, referee
+from quidpro.negotiation.agent import Act, Action, History, Turn
 from quidpro.negotiation.arena import Arena
+from quidpro.negotiation.course import (
+    ACCEPTED,
+    FOUL,
+    NO_OFFER,
+    WALKED,
+    Abandoned,
+    Entry,
+    Gate,
+    IllegalMoveError,
+    blame,
+    conclude,
+    history_of,
+    order_of_play,
+)
 from quidpro.negotiation.entrant import Entrant
-from quidpro.negotiation.referee import ACCEPT, FAULT, OUT_OF_ROUNDS, OUT_OF_SECONDS, WALK_AWAY, time_in
+from quidpro.negotiation.referee import ACCEPT, OUT_OF_ROUNDS, OUT_OF_SECONDS, WALK_AWAY, time_in
 from quidpro.negotiation.rules import PACE
 from quidpro.negotiation.seeding import seed_global_generators
+from quidpro.negotiation.stand_in import StandIn
 from quidpro.negotiation.stopwatch import DeadlineError, Stopwatch
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import NOBODY, ROUND, SEAT, Fault, Interruption, Watch
 
-Entry = tuple[Action, int]
-"""A move as agents see it, and as the referee does."""
 Player = tuple[int, Act, History]
-_FOUL = ~FAULT
-_ACCEPTED, _WALKED = (ACCEPT, int(ACCEPT)), (WALK_AWAY, int(WALK_AWAY))
-_OWN_FOLDER = str(Path(__file__).parents[1])
-
-
-class _IllegalMoveError(Exception):
-    pass
 
 
 def play(
     arena: Arena, entrants: Sequence[Entrant], first: int, seed: int, watch: Watch, known: Fault | None = None
 ) -> Transcript:
     """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it."""
-    rules, beat = watch.rules, watch.beat
-    order = [(first + offset) % len(entrants) for offset in range(len(entrants))]
+    rules, beat, order = watch.rules, watch.beat, order_of_play(first, len(entrants))
     stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
     entries: list[Entry] = []
     players: list[Player] = []
+    stand_ins: list[StandIn] = []
 
     def seated(seat: int) -> Player:
         beat[SEAT] = seat
         if known and (known.round, known.seat) == (-1, seat):
             raise Interruption(known)
-        act: Act = entrants[seat].create(arena.briefing(seat, rules, seed)).act
+        agent = entrants[seat].create(arena.briefing(seat, rules, seed))
+        if isinstance(agent, StandIn):
+            stand_ins.append(agent)
+            beat[SEAT] = NOBODY
+            background.wait_for(agent.begin(arena.scenario, first))
+            if stopwatch:
+                stopwatch.outage = agent.outage
+        act: Any = _awaiting(agent, beat) if entrants[seat].asynchronous else agent.act
         act = _stopping(act, known) if known and known.seat == seat else act
-        return seat, stopwatch.timing(act) if stopwatch else act, _history(entries, order)
+        return seat, stopwatch.timing(act) if stopwatch else act, history_of(entries, order)
 
     seed_global_generators(entrants, seed)
-    watch.caught, beat[ROUND], fault, ending = None, -1, None, FAULT
+    watch.caught, beat[ROUND], transcript = None, -1, None
+    end: int | Fault
     try:
         try:
-            for seat in order:
-                players.append(seated(seat))
-            ending = _take_turns(arena, players, entries, rules.rounds, beat)
-        finally:
-            seat, beat[SEAT] = beat[SEAT], NOBODY
-    except DeadlineError:
-        ending = OUT_OF_SECONDS
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt) and _user_can_interrupt():
-            raise
-        fault = _blame(error, seat, beat[ROUND])
-    _dismiss(players, beat)
-    # A fault that the watch caught stands even if the agent swallowed its interruption.
-    fault, round = known or fault or watch.caught, beat[ROUND]
-    if fault:
-        ending, round = FAULT, min(fault.round, round)
-        del entries[max(round * len(order) + order.index(fault.seat), 0) :]
-    if ending in (OUT_OF_ROUNDS, OUT_OF_SECONDS):
-        time = 1.0
-    else:
-        time = stopwatch.now if stopwatch else time_in(round, rules.most_rounds)
-    times = None if stopwatch is None else np.array(stopwatch.times[: len(entries)])
-    return Transcript(ending, round + 1, time, *_compact(arena, entries), times, fault)
+            try:
+                for seat in order:
+                    players.append(seated(seat))
+                end = _take_turns(arena.gate, players, entries, rules.rounds, beat)
+            finally:
+                seat, beat[SEAT] = beat[SEAT], NOBODY
+        except DeadlineError:
+            end = OUT_OF_SECONDS
+        except Abandoned as abandoned:
+            raise abandoned.error from None
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and _user_can_interrupt():
+                raise
+            end = blame(error, seat, beat[ROUND])
+        _dismiss(players, beat)
+        # A fault that the watch caught stands even if the agent swallowed its interruption.
+        end = known or (end if isinstance(end, Fault) else watch.caught or end)
+        transcript = conclude(arena.space, rules, order, entries, stopwatch, beat[ROUND], end)
+        return transcript
+    finally:
+        for stand_in in stand_ins:
+            background.wait_for(stand_in.finish(history_of(entries, order), transcript))
 
 
 def _dismiss(players: list[Player], beat: Any) -> None:
@@ -93,9 +100,9 @@ def _dismiss(players: list[Player], beat: Any) -> None:
     beat[SEAT] = NOBODY
 
 
-def _take_turns(arena: Arena, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any) -> int:
+def _take_turns(gate: Gate, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any) -> int:
     """Gives the ending. This runs millions of times, so it makes each `Turn` by hand."""
-    admit, step, parties = arena.admit, referee.step, len(players)
+    admit, step, parties = gate.admit, referee.step, len(players)
     offer: Any = None
     proposer = None
     entry: Entry
@@ -112,18 +119,18 @@ def _take_turns(arena: Arena, players: list[Player], entries: list[Entry], round
             beat[SEAT] = seat
             action = act(turn)
             if action is ACCEPT:
-                entry = _ACCEPTED
+                entry = ACCEPTED
             elif action is WALK_AWAY:
-                entry = _WALKED
+                entry = WALKED
             else:
                 try:
                     entry = admit(action)
                 except (InputError, TypeError):
-                    entry = _admit_slowly(arena, action)
+                    entry = gate.entry(action)
                 offer, proposer = entry[0], seat
             backers = step(entry[1], backers, parties)
-            if backers == _FOUL:
-                raise _IllegalMoveError("accepted when there was no offer")
+            if backers == FOUL:
+                raise IllegalMoveError(NO_OFFER)
             entries.append(entry)
             if backers < 0:
                 return ~backers
@@ -141,12 +148,16 @@ def _times(rounds: int | None) -> list[float]:
     return [time_in(round, rounds) for round in range(rounds)] if rounds else [0.0] * (PACE + 1)
 
 
-def _history(entries: list[Entry], order: list[int]) -> History:
-    def move(index: int) -> PublicMove:
-        round, offset = divmod(index, len(order))
-        return PublicMove(round, order[offset], entries[index][0])
+def _awaiting(agent: Any, beat: Any) -> Act:
+    def awaited(turn: Turn) -> Action:
+        if not isinstance(agent, StandIn):
+            return background.wait_for(agent.act(turn))
+        seat, beat[SEAT] = beat[SEAT], NOBODY
+        action = background.wait_for(agent.act(turn))
+        beat[SEAT] = seat
+        return action
 
-    return History(lambda: len(entries), move)
+    return awaited
 
 
 def _stopping(act: Act, known: Fault) -> Act:
@@ -158,44 +169,6 @@ def _stopping(act: Act, known: Fault) -> Act:
     return stopped
 
 
-def _admit_slowly(arena: Arena, action: object) -> Entry:
-    """A list or a mapping is as good as a tuple, but can't be looked up."""
-    try:
-        return arena.admit(arena.space.decode(arena.space.encode(action)))
-    except (InputError, TypeError) as error:
-        hint = "; did `act` forget to return?" if action is None else ""
-        raise _IllegalMoveError(f"returned {reprlib.repr(action)}: {error}{hint}") from None
-
-
 def _user_can_interrupt() -> bool:
     """Workers ignore Ctrl-C, so a `KeyboardInterrupt` there is the agent's own doing."""
     return signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
-
-
-def _blame(error: BaseException, seat: int, round: int) -> Fault:
-    if isinstance(error, _IllegalMoveError):
-        return Fault(seat, round, "illegal-move", str(error))
-    report = traceback.TracebackException.from_exception(error, limit=-50)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OWN_FOLDER)]
-    if isinstance(error, InputError):  # how quidpro came to raise it is of no use
-        report.__context__ = None
-    text = "".join(report.format())[-20_000:]
-    if isinstance(error, Interruption):
-        return error.fault._replace(traceback=_printable(text))
-    message = "".join(report.format_exception_only()).strip()[:1000]
-    kind = "exit" if isinstance(error, SystemExit) else "exception"
-    return Fault(seat, round, kind, _printable(message), _printable(text))
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
-def _compact(arena: Arena, entries: list[Entry]) -> tuple[Any, Any]:
-    moves = np.fromiter(map(itemgetter(1), entries), np.int64, len(entries))
-    if arena.space.listed:
-        return moves, None
-    offers = np.flatnonzero(moves >= 0)
-    _, firsts, moves[offers] = np.unique(moves[offers], return_index=True, return_inverse=True)
-    rows = [arena.space.encode(entries[index][0]) for index in offers[firsts].tolist()]
-    return moves, np.array(rows, float).reshape(-1, len(arena.space.issues))

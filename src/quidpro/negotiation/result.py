@@ -1,11 +1,13 @@
 """A finished negotiation."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from quidpro.documents import without_nan
 from quidpro.frozen import Floats
 from quidpro.negotiation.referee import ACCEPT, AGREEMENT, ENDINGS, discounted, time_in
 from quidpro.negotiation.rules import Rules
@@ -74,9 +76,9 @@ class Negotiation:
 
     @cached_property
     def undiscounted(self) -> tuple[float, ...]:
-        """The deal's utilities, or else the reservation values."""
+        """The deal's utilities, or else the reservation values. A private party's is NaN."""
         if self.deal is None:
-            return tuple(party.reservation for party in self.scenario.parties)
+            return tuple(math.nan if party.private else party.reservation for party in self.scenario.parties)
         return tuple(utility.evaluate(self.deal).item() for utility in self.scenario.utilities)
 
     @cached_property
@@ -122,7 +124,7 @@ class Negotiation:
         return f"No deal: the deadline in {self.ending} passed after {rounds}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        found = {
             "scenario": self.scenario.name,
             "notes": list(self.scenario.notes),
             "issues": list(self.scenario.space.names),
@@ -138,6 +140,7 @@ class Negotiation:
             "fault": self.fault and {"agent": self.agents[self.fault.seat], **self.fault._asdict()},
             "trace": [move._asdict() for move in self.trace],
         }
+        return without_nan(found) if self.scenario.private else found
 
     def to_frame(self) -> "pandas.DataFrame":
         """The trace, a row per move."""

@@ -11,7 +11,7 @@ from quidpro.negotiation.entrant import Entrant
 
 
 def seed_global_generators(entrants: Sequence[Entrant], seed: int) -> None:
-    if users := [entrant for entrant in entrants if not entrant.built_in]:
+    if users := [entrant for entrant in entrants if not (entrant.built_in or entrant.stands_in)]:
         _seed.py_func(seed)
         if any(entrant.compiled for entrant in users):  # Numba has generators of its own
             _seed(seed)

@@ -1,12 +1,14 @@
 """One negotiation, on the fastest loop that can play it."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from quidpro.errors import InputError, listing
-from quidpro.negotiation import compiled_loop, python_loop
+from quidpro.negotiation import async_loop, compiled_loop, python_loop
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.compiled_loop import Fixtures
 from quidpro.negotiation.entrant import Entrant
@@ -18,14 +20,25 @@ from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, Fault, Watch
 from quidpro.scenarios.scenario import Scenario
 
-arena_of = lru_cache(maxsize=4)(Arena)
-"""Repeated calls on the same few scenarios share their tables."""
+_in_use: WeakValueDictionary[Scenario, Arena] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=4)
+def arena_of(scenario: Scenario) -> Arena:
+    """Negotiations share their tables if they run at once, or one after another on the same few scenarios."""
+    return _in_use.get(scenario) or _in_use.setdefault(scenario, Arena(scenario))
 
 
 def check_seats(scenario: Scenario, entrants: Sequence[Entrant], first: int) -> None:
     if len(entrants) != len(scenario.parties):
         parties = listing(party.name for party in scenario.parties)
         raise InputError(f"{scenario.name} needs an agent for each of its parties ({parties}), not {len(entrants)}")
+    for party, entrant in zip(scenario.parties, entrants, strict=True):
+        if party.private and not entrant.private:
+            raise InputError(
+                f"party {party.name!r} is private, so its agent must be mqtt:NAME, served with `--utility`; "
+                f"{entrant.name} is not"
+            )
     if first not in range(len(entrants)):
         raise InputError(f"the first mover must be a seat from 0 to {len(entrants) - 1}, not {first}")
 
@@ -40,10 +53,7 @@ def play_here(
     repeat: int = 0,
 ) -> Negotiation:
     """Play in this process. The result is that of a tournament with the same seed."""
-    arena = arena_of(scenario)
-    check_seats(scenario, entrants, first)
-    lineups, firsts, zero = np.arange(len(entrants))[None], np.array([first]), np.zeros(1, np.int64)
-    fixture = Fixtures(zero, lineups, firsts, arena.seeds(seed, entrants, lineups, firsts, zero + repeat))
+    arena, fixture = _set_up(scenario, entrants, seed, first, repeat)
     watch = Watch(np.array([-1, -1, NOBODY]).data, rules)
     if all(entrant.built_in for entrant in entrants):
         transcript = play_fixture(arena, entrants, fixture, watch, compiled)
@@ -51,6 +61,27 @@ def play_here(
         with global_generators_kept(), watch.alarm():
             transcript = play_fixture(arena, entrants, fixture, watch, compiled)
     return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, rules, transcript)
+
+
+async def play_async(
+    scenario: Scenario, entrants: Sequence[Entrant], rules: Rules, seed: int, first: int, compiled: bool
+) -> Negotiation:
+    """Play on the running event loop, with the same result."""
+    if compiled and rules.seconds is None and all(entrant.built_in for entrant in entrants):
+        await asyncio.sleep(0)
+        return play_here(scenario, entrants, rules, seed, first)
+    arena, fixture = _set_up(scenario, entrants, seed, first, 0)
+    transcript = await async_loop.play(arena, entrants, first, int(fixture.seeds[0]), rules)
+    return Negotiation(scenario, tuple(entrant.name for entrant in entrants), first, rules, transcript)
+
+
+def _set_up(
+    scenario: Scenario, entrants: Sequence[Entrant], seed: int, first: int, repeat: int
+) -> tuple[Arena, Fixtures]:
+    arena = arena_of(scenario)
+    check_seats(scenario, entrants, first)
+    lineups, firsts, zero = np.arange(len(entrants))[None], np.array([first]), np.zeros(1, np.int64)
+    return arena, Fixtures(zero, lineups, firsts, arena.seeds(seed, entrants, lineups, firsts, zero + repeat))
 
 
 def play_fixture(

@@ -1,11 +1,15 @@
 """A deadline in seconds."""
 
+import asyncio
 import time as clock
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from quidpro.negotiation.agent import Act, Action, Turn
 from quidpro.negotiation.rules import PACE, Rules
 from quidpro.negotiation.watch import NOBODY, SEAT
+
+AsyncAct = Callable[[Turn], Awaitable[Action]]
 
 
 class DeadlineError(Exception):
@@ -20,23 +24,43 @@ class Stopwatch:
         self.seconds, self.paced, self.beat = rules.seconds, rules.rounds is None, beat
         self.started = self.now = 0.0
         self.times: list[float] = []
+        self.outage: Callable[[], float] = float
+        """Gives the seconds so far that don't count."""
 
     def _elapsed(self) -> float:
-        if (elapsed := (clock.perf_counter() - self.started) / self.seconds) >= 1:
+        if (elapsed := (clock.perf_counter() - self.outage() - self.started) / self.seconds) >= 1:
             raise DeadlineError
         return elapsed
 
+    def _too_early(self, turn: Turn) -> float:
+        """The seconds to wait before this turn. If there are none, the turn gets its time."""
+        if not self.times:
+            self.started = clock.perf_counter() - self.outage()
+        if self.paced and (early := turn.round / PACE - self._elapsed()) > 0:
+            return early * self.seconds
+        turn.time = self.now = max(turn.time, self.now, self._elapsed())
+        self.times.append(self.now)
+        return 0
+
     def timing(self, act: Act) -> Act:
         def timed(turn: Turn) -> Action:
-            if not self.times:
-                self.started = clock.perf_counter()
-            while self.paced and (early := turn.round / PACE - self._elapsed()) > 0:
-                seat, self.beat[SEAT] = self.beat[SEAT], NOBODY
-                clock.sleep(early * self.seconds)
-                self.beat[SEAT] = seat
-            turn.time = self.now = max(turn.time, self._elapsed())
-            self.times.append(self.now)
+            seat, self.beat[SEAT] = self.beat[SEAT], NOBODY
+            while wait := self._too_early(turn):
+                clock.sleep(wait)
+            self.beat[SEAT] = seat
             action = act(turn)
+            self._elapsed()
+            return action
+
+        return timed
+
+    def timing_async(self, act: AsyncAct) -> AsyncAct:
+        async def timed(turn: Turn) -> Action:
+            seat, self.beat[SEAT] = self.beat[SEAT], NOBODY
+            while wait := self._too_early(turn):
+                await asyncio.sleep(wait)
+            self.beat[SEAT] = seat
+            action = await act(turn)
             self._elapsed()
             return action
 

@@ -41,9 +41,19 @@ class Fault(NamedTuple):
 class Interruption(BaseException):
     """Stops an agent from outside. It is no `Exception`, so that a careless `except` lets it through."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: Fault, reported: bool = False) -> None:
         super().__init__(fault.message)
-        self.fault = fault
+        self.fault, self.reported = fault, reported
+        """Whether it happened elsewhere, so that this stack says nothing about it."""
+
+
+def overlong_move(seat: int, round: int, rules: Rules) -> Fault:
+    what = "its constructor" if round < 0 else "a move"
+    return Fault(seat, round, "move-limit", f"{what} took more than {rules.move_limit:g} s")
+
+
+def overlong_moves(seat: int, round: int, rules: Rules) -> Fault:
+    return Fault(seat, round, "time-limit", f"its moves took more than {rules.time_limit:g} s")
 
 
 class Watch:
@@ -56,8 +66,11 @@ class Watch:
         self._stuck = 0.0
         self._spent: defaultdict[int, float] = defaultdict(float)
 
-    def look(self, charge: bool = True) -> Fault | None:
-        """Charge the time since the last look to the agent that is moving, and say if that is too much."""
+    def look(self, charge: bool = True, share: float = 1) -> Fault | None:
+        """Charge the time since the last look to the agent that is moving, and say if that is too much.
+
+        For a move that has begun since then, only a `share` of that time counts.
+        """
         now, before = time.monotonic(), self._place
         gap, self._looked = min(now - self._looked, _LONGEST_GAP) * charge, now
         negotiation, round, seat = self._place = (self.beat[NEGOTIATION], self.beat[ROUND], self.beat[SEAT])
@@ -65,12 +78,11 @@ class Watch:
         if negotiation != before[NEGOTIATION]:
             self._spent.clear()
         elif seat != NOBODY and charge:
-            self._spent[seat] += gap
+            self._spent[seat] += gap if self._stuck else gap * share
             if self._stuck > self.rules.move_limit + self.grace:
-                what = "its constructor" if round < 0 else "a move"
-                return Fault(seat, round, "move-limit", f"{what} took more than {self.rules.move_limit:g} s")
+                return overlong_move(seat, round, self.rules)
             if self._spent[seat] > self.rules.time_limit + self.grace:
-                return Fault(seat, round, "time-limit", f"its moves took more than {self.rules.time_limit:g} s")
+                return overlong_moves(seat, round, self.rules)
         return None
 
     @contextmanager
@@ -108,8 +120,7 @@ class _Patrol:
             for watch in tuple(self.watches):
                 self._wanted.set()
                 negotiation = watch.beat[NEGOTIATION]
-                # A kernel's first compile is no agent's doing.
-                if fault := watch.look(charge=not _compiling.depth):
+                if fault := watch.look(charge=not is_compiling()):
                     self.overrun = watch, negotiation, fault
                     signal.pthread_kill(threading.main_thread().ident or 0, _SIGNAL or 0)
 
@@ -133,6 +144,11 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 
 _compiling = _Compiling()
 event.register("numba:compiler_lock", _compiling)
+
+
+def is_compiling() -> bool:
+    """A kernel's first compile is no agent's doing."""
+    return _compiling.depth > 0
 
 
 def _ring(*_: object) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from quidpro.documents import without_nan
 from quidpro.errors import counted, listing
 from quidpro.frozen import Floats
 from quidpro.negotiation.result import Negotiation
@@ -32,7 +33,10 @@ class Deal(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decision:
-    """Whatever has an entry per party is in the parties' order. A *gain* is a utility less the reservation value."""
+    """Whatever has an entry per party is in the parties' order. A *gain* is a utility less the reservation value.
+
+    A private party's numbers are NaN. Fairness takes everyone's, so it is then unknown too.
+    """
 
     shared: SharedProblem
     negotiation: Negotiation | None
@@ -56,6 +60,14 @@ class Decision:
     def realised(self) -> tuple[float, ...]:
         return tuple(estimate.utility for estimate in self.estimates)
 
+    @property
+    def reservations(self) -> tuple[float, ...]:
+        return tuple((self.shared.reservations + self._unknown).tolist())
+
+    @cached_property
+    def _unknown(self) -> Floats:
+        return np.where(np.isnan(self.promised), np.nan, 0)
+
     @cached_property
     def _gains(self) -> Floats:
         """The outcome's, and then those of everything that could have been agreed."""
@@ -68,12 +80,14 @@ class Decision:
         """How much more each party would have had by choosing alone, among the policies and no deal."""
         menu = self.shared.menu
         bests = [menu.gains_of(favourite(menu, party))[0, party] for party in range(len(self.parties))]
-        return tuple((np.maximum(bests, self._gains[0].clip(min=0)) - self._gains[0]).tolist())
+        return tuple((np.maximum(bests, self._gains[0].clip(min=0)) - self._gains[0] + self._unknown).tolist())
 
     @cached_property
     def shares(self) -> tuple[float, ...]:
         """Each party's gain, over the most that it could gain in a deal that costs no party anything."""
         menu, gains = self.shared.menu, self._gains
+        if self.shared.private:
+            return (np.nan,) * len(self.parties)
         if len(menu.faces):
             bests = (mediate(menu, Welfare("utilitarian", alone.tolist())) for alone in np.eye(len(self.parties)))
             gains = np.vstack([gains, *(menu.gains_of(best) for best in bests if best)])
@@ -88,16 +102,20 @@ class Decision:
         return float(np.abs(shares - shares[:, None]).mean() / (2 * shares.mean())) if shares.any() else 0.0
 
     @property
-    def efficient(self) -> bool:
+    def efficient(self) -> bool | None:
         """Whether nothing on offer was better for one party and as good for all."""
         extra, play = self._gains - self._gains[0], 1e-9 * np.abs(self._gains).max(axis=0)
-        return not ((extra >= -play).all(axis=1) & (extra > 1000 * play).any(axis=1)).any()
+        return (
+            None
+            if self.shared.private
+            else not ((extra >= -play).all(axis=1) & (extra > 1000 * play).any(axis=1)).any()
+        )
 
     @cached_property
     def welfare(self) -> dict[str, tuple[float, float]]:
         """By each measure, the welfare of the gains, and what a mediator who used that measure would have reached."""
         menu, found = self.shared.menu, {}
-        for measure in map(Welfare, ("utilitarian", "nash", "egalitarian", "gini")):
+        for measure in map(Welfare, () if self.shared.private else ("utilitarian", "nash", "egalitarian", "gini")):
             best = mediate(menu, measure)
             gains = 0 * menu.reservations if best is None else menu.gains_of(best)
             here, there = measure.of_rows(np.vstack([self._gains[0], gains])).tolist()
@@ -132,7 +150,7 @@ class Decision:
             "value": deal.value,
             "policy": problem.describe(deal.policy) if problem else None,
         }
-        return {
+        found = {
             "name": self.shared.name,
             "parties": self.parties,
             "criteria": [utility.criterion for utility in self.shared.parties.values()],
@@ -140,7 +158,7 @@ class Decision:
             "mediator": self.mediator and self.mediator.kind,
             "negotiation": self.negotiation and self.negotiation.to_dict(),
             "agreement": agreement,
-            "reservations": self.shared.reservations,
+            "reservations": self.reservations,
             "promised": self.promised,
             "realised": self.realised,
             "standard_errors": [estimate.error for estimate in self.estimates],
@@ -151,13 +169,14 @@ class Decision:
             "fairness": {"shares": self.shares, "gini": self.gini, "efficient": self.efficient},
             "welfare": {kind: {"reached": here, "best": best} for kind, (here, best) in self.welfare.items()},
         }
+        return without_nan(found) if self.shared.private else found
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row per party."""
         import pandas
 
         _, errors, lows, highs = zip(*self.estimates, strict=True)
-        columns = {"reservation": self.shared.reservations, "promised": self.promised, "realised": self.realised}
+        columns = {"reservation": self.reservations, "promised": self.promised, "realised": self.realised}
         columns |= {"error": errors, "low": lows, "high": highs, "share": self.shares, "regret": self.regret}
         return pandas.DataFrame(columns, pandas.Index(self.parties, name="party"))
 

@@ -51,7 +51,7 @@ def _draw_offers(canvas: Canvas, course: Any, decision: Decision) -> None:
     for seat, (party, colour) in enumerate(zip(decision.parties, cycle(SEAT_COLOURS))):
 
         def height(worth: Any, seat: int = seat) -> Any:
-            return (np.array(worth) - floors[seat]) / ranges[seat] if ranges[seat] else np.ones(np.shape(worth))
+            return (np.array(worth) - floors[seat]) / ranges[seat] if ranges[seat] else 1 + 0 * np.array(worth)
 
         offers: Any = [move for move in decision.negotiation.trace if move.seat == seat and move.action == "offer"]
         if offers := [move for move in offers if move.outcome != decision.shared.scenario.space[-1]]:

@@ -31,6 +31,8 @@ class DecisionSettings(NegotiationSettings):
 
 def welfare_of(given: MediatorLike, shared: SharedProblem) -> Welfare:
     with located("mediator"):
+        if shared.private:
+            raise InputError(f"it needs every utility, and that of {shared.private[0]!r} is private")
         entry = validate(dict(given), MediatorEntry) if isinstance(given, Mapping) else given
         if isinstance(entry, MediatorEntry):
             weights = entry.weights
@@ -62,11 +64,12 @@ def settle(
         policy = coverage.mixture(members) if len(members) > 1 else coverage.policies[min(members)]
         deal = Deal(menu.label(members), members, policy, tuple(chosen.blend(coverage.values)[0].tolist()))
     returns = _executed(shared, deal, settings)
+    promised = tuple(np.where(np.isin(list(shared.parties), shared.private), np.nan, promised).tolist())
     estimates = []
     for (name, utility), worth in zip(shared.parties.items(), promised, strict=True):
         with located(f"party {name!r}"):
-            if returns is None or (not deal and name in shared.outside_options):
-                estimates.append(Estimate(worth, 0, worth, worth))
+            if returns is None or name in shared.private or (not deal and name in shared.outside_options):
+                estimates.append(Estimate(worth, 0 * worth + 0.0, worth, worth))
             else:
                 estimates.append(realised(utility, returns))
     mediator = by if isinstance(by, Welfare) else None

@@ -55,7 +55,7 @@ class RectangleUtility(Utility):
                 coded.append((finite(utility, "its utility"), limits, bool(outside)))
         if not coded:
             raise InputError("there are no rectangles")
-        self._coded = tuple(coded)
+        self.coded = tuple(coded)
         flat = np.array([limit for _, limits, _ in coded for limit in limits]).reshape(-1, 3)
         self.boxes = Boxes(
             read_only([0 if outside else utility for utility, _, outside in coded]),
@@ -74,7 +74,7 @@ class RectangleUtility(Utility):
         names, issues = self.space.names, self.space.issues
         return [
             Rectangle(utility, {names[i]: bound(issues[i], low, high) for i, low, high in limits}, outside)
-            for utility, limits, outside in self._coded
+            for utility, limits, outside in self.coded
         ]
 
     def evaluate(self, rows: Floats) -> Floats:
@@ -90,7 +90,7 @@ class RectangleUtility(Utility):
         return np.unique(np.concatenate([[issue.low], np.ceil(low), np.floor(high) + 1]).clip(issue.low, issue.high))
 
     def content(self) -> bytes:
-        return repr((self._coded, self.scale, self.cap)).encode()
+        return repr((self.coded, self.scale, self.cap)).encode()
 
 
 def _span(issue: Issue, bound: Value) -> tuple[float, float]:

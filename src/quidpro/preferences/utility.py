@@ -104,3 +104,16 @@ class CallableUtility(Utility):
     def content(self) -> bytes:
         """A function can't be read, so it goes by its answers on a fixed sample."""
         return self.evaluate(self.space.sample(4096, np.random.default_rng(0))).astype("<f8").tobytes()
+
+
+class PrivateUtility(Utility):
+    """That of a party whose agent brings its own over MQTT. To everyone else, each outcome is worth NaN."""
+
+    def __init__(self, space: OutcomeSpace) -> None:
+        self.space = space
+
+    def evaluate(self, rows: Floats) -> Floats:
+        return np.full(len(rows), np.nan)
+
+    def content(self) -> bytes:
+        return b"private"

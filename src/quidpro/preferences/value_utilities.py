@@ -232,3 +232,13 @@ class FunctionUtility(ValueUtility):
             return np.nan
         except Exception as error:
             raise InputError(f"the utility function failed on {row.tolist()}: {error!r}") from error
+
+
+class PrivateValueUtility(ValueUtility):
+    """That of a party whose agent brings its own over MQTT. Only its criterion is known, so it prefers nothing."""
+
+    def __init__(self, objectives: ObjectivesLike, criterion: str = "ser") -> None:
+        super().__init__(objectives, criterion)
+
+    def compute(self, rows: Floats) -> Floats:
+        return np.zeros(len(rows))

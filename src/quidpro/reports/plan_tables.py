@@ -88,17 +88,23 @@ def deal_lines(decision: Decision) -> list[str]:
 
 def parties_table(decision: Decision) -> Table:
     shared, rows = decision.shared, []
-    columns = (shared.reservations, decision.promised, decision.estimates, decision.shares, decision.regret)
+    columns = (decision.reservations, decision.promised, decision.estimates, decision.shares, decision.regret)
     for (party, utility), reservation, promised, got, share, regret in zip(
         shared.parties.items(), *columns, strict=True
     ):
-        interval = f"{number(got.low)} to {number(got.high)}" if got.low < got.high else "no spread"
+        interval = (
+            f"{number(got.low)} to {number(got.high)}"
+            if got.low < got.high
+            else "private"
+            if party in shared.private
+            else "no spread"
+        )
         numbers = (
             number(reservation),
             number(promised),
             number(got.utility),
             interval,
-            f"{share:z.0%}",
+            f"{share:z.0%}" if share == share else "–",
             number(regret),
         )
         rows.append([party, utility.criterion.upper(), *numbers])
@@ -106,12 +112,16 @@ def parties_table(decision: Decision) -> Table:
     return Table(header, rows, "llrrrrrr")
 
 
-def welfare_table(decision: Decision) -> Table:
+def welfare_table(decision: Decision) -> Table | None:
+    if decision.shared.private:
+        return None
     rows = [[kind.capitalize(), number(here), number(best)] for kind, (here, best) in decision.welfare.items()]
     return Table(["Welfare of the gains", "Reached", "Best possible"], rows, "lrr")
 
 
 def fairness_line(decision: Decision) -> str:
+    if decision.shared.private:
+        return "Fairness can't be measured, as a utility is private."
     offered = counted(len(decision.shared.menu.utilities), "outcome")
     better = f"{'none was' if decision.efficient else 'at least one was'} better for some and worse for none"
     return f"Gini index of the shares: {decision.gini:.2f}. Of {offered} on offer, {better}."

@@ -24,7 +24,7 @@ class Table(NamedTuple):
 
 
 def number(value: float | None) -> str:
-    if value is None:
+    if value is None or value != value:
         return "–"
     return f"{value:z.3f}" if abs(value) < 1e-12 or 0.0005 <= abs(value) < 1e6 else f"{value:.2e}"
 
@@ -110,7 +110,7 @@ def solutions_table(analysis: Analysis) -> Table:
 def payoffs_table(negotiation: Negotiation) -> Table:
     columns = (negotiation.scenario.parties, negotiation.agents, negotiation.utilities, negotiation.undiscounted)
     rows = [
-        [party.name, agent, number(paid), number(worth), number(party.reservation)]
+        [party.name, agent, number(paid), number(worth), "private" if party.private else number(party.reservation)]
         for party, agent, paid, worth in zip(*columns, strict=True)
     ]
     return Table(["Party", "Agent", "Utility", "Undiscounted", "Reservation"], rows, "llrrr")

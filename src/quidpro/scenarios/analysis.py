@@ -105,6 +105,7 @@ class Analysis:
 
 def analyse(scenario: Scenario) -> Analysis:
     """Find the front and its solutions. An additive scenario is merged issue by issue, and never listed."""
+    scenario.require_utilities("an analysis")
     return solve(scenario, pareto_front(scenario.utilities))
 
 

@@ -15,7 +15,7 @@ from quidpro.planning.hull import upper_hull
 from quidpro.planning.labels import label_text
 from quidpro.planning.options import Options
 from quidpro.preferences.dominance import noise_of, undominated
-from quidpro.preferences.value_utilities import ValueUtility
+from quidpro.preferences.value_utilities import PrivateValueUtility, ValueUtility
 
 _MOST_LOTTERIES = 20_000
 _STEPS = (100, 50, 20, 10, 5, 4, 2, 1)
@@ -70,7 +70,7 @@ class Menu:
             [utility for _, utility in self._parties],
             self.coverage.values * self.coverage.objectives.signs,
         )
-        if not any(utility.minds_risk for utility in utilities):
+        if any(isinstance(u, PrivateValueUtility) for u in utilities) or not any(u.minds_risk for u in utilities):
             return points
         expected = np.array([utility.expectational for utility in utilities])
         return self._worth if expected.all() else np.column_stack([self._worth[:, expected], points])

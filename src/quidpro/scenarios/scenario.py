@@ -5,12 +5,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from quidpro.errors import InputError, listing, located
 from quidpro.frozen import Frozen
 from quidpro.preferences.issues import finite
 from quidpro.preferences.space import OutcomeSpace, describe_size
-from quidpro.preferences.utility import CallableUtility, TableUtility, Utility
+from quidpro.preferences.utility import CallableUtility, PrivateUtility, TableUtility, Utility
+
+if TYPE_CHECKING:
+    from quidpro.preferences.distribution import Distribution
 
 MOST_PARTIES = 64
 
@@ -32,12 +36,29 @@ class Party:
         if not 0 < self.discount <= 1:
             raise InputError(f"the discount must be above 0 and at most 1 (no discount), not {self.discount}")
 
+    @property
+    def private(self) -> bool:
+        return isinstance(self.utility, PrivateUtility)
+
+
+class Planned(NamedTuple):
+    """What a private party needs to value a scenario whose outcomes are policies."""
+
+    directions: tuple[str, ...]
+    returns: "tuple[Distribution, ...] | None"
+
 
 class Scenario(Frozen):
     """Parties whose utilities share one outcome space. `notes` tell of choices made in reading its files."""
 
-    def __init__(self, parties: Iterable[Party], name: str = "scenario", notes: Iterable[str] = ()) -> None:
-        self.name, self.notes = name, tuple(notes)
+    def __init__(
+        self,
+        parties: Iterable[Party],
+        name: str = "scenario",
+        notes: Iterable[str] = (),
+        planned: Planned | None = None,
+    ) -> None:
+        self.name, self.notes, self.planned = name, tuple(notes), planned
         self.parties = tuple(_tabulated(party) for party in parties)
         if not 1 <= len(self.parties) <= MOST_PARTIES:
             raise InputError(f"there must be 1 to {MOST_PARTIES} parties, not {len(self.parties)}")
@@ -48,6 +69,15 @@ class Scenario(Frozen):
                 raise InputError(f"{party.name!r} and {self.parties[0].name!r} have different outcome spaces")
         if repeated := [name for name, count in Counter(p.name for p in self.parties).items() if count > 1]:
             raise InputError(f"two parties are named {repeated[0]!r}")
+
+    @cached_property
+    def private(self) -> tuple[str, ...]:
+        """The parties whose utilities are not known."""
+        return tuple(party.name for party in self.parties if party.private)
+
+    def require_utilities(self, purpose: str) -> None:
+        if self.private:
+            raise InputError(f"{self.name}: {purpose} needs every utility, and that of {self.private[0]!r} is private")
 
     @cached_property
     def digest(self) -> str:

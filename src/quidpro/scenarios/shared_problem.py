@@ -15,15 +15,15 @@ from quidpro.planning.effort import TooLargeError
 from quidpro.planning.mdps.mdp import MDP
 from quidpro.planning.mdps.tailored import tailored_set
 from quidpro.planning.planner import PlanSettings, Progress, solve
-from quidpro.planning.problem import Problem
+from quidpro.planning.problem import Problem, mixed
 from quidpro.preferences.distribution import Distribution
 from quidpro.preferences.dominance import tidy
 from quidpro.preferences.issues import Real, finite
 from quidpro.preferences.space import OutcomeSpace
-from quidpro.preferences.utility import TableUtility
-from quidpro.preferences.value_utilities import ValueUtility
+from quidpro.preferences.utility import PrivateUtility, TableUtility
+from quidpro.preferences.value_utilities import PrivateValueUtility, ValueUtility
 from quidpro.scenarios.menu import Menu
-from quidpro.scenarios.scenario import MOST_PARTIES, Party, Scenario
+from quidpro.scenarios.scenario import MOST_PARTIES, Party, Planned, Scenario
 
 NO_DEAL = "no deal"
 
@@ -56,6 +56,8 @@ class SharedProblem:
         self.problem = problem.problem if isinstance(problem, CoverageSet) else problem
         self.objectives, self.name = problem.objectives, name or (self.problem.name if self.problem else "coverage set")
         self.parties, self.mixtures, self._progress = self._checked(parties), mixtures, progress
+        self.private = tuple(name for name, utility in self.parties.items() if isinstance(utility, PrivateValueUtility))
+        """The parties whose utilities and reservation values are not known."""
         settings = settings | ({"set": self._planned.kind} if self._planned else {})
         self._settings = validate(settings, PlanSettings)
         with located("no_deal"):
@@ -63,7 +65,7 @@ class SharedProblem:
             """What is executed without a deal: the distribution of its returns, a policy, or None."""
         self.outside_options = frozenset(reservations or ())
         """The parties whose reservation values don't come from `no_deal`."""
-        self.reservations = self._reservations(dict(reservations or {}))
+        self.reservations = self._reservations(dict(reservations or {}) | dict.fromkeys(self.private, 0))
 
     def _checked(self, parties: Mapping[str, ValueUtility]) -> dict[str, ValueUtility]:
         if not (isinstance(parties, Mapping) and 1 <= len(parties) <= MOST_PARTIES):
@@ -116,6 +118,8 @@ class SharedProblem:
             return "esr", f"under ESR, the spread of returns matters to {listing(wary)}"
         if self.mixtures:
             return "convex", "only expected returns matter, and mixtures of its policies match any other"
+        if self.private:
+            return "pareto", f"the utility of {listing(self.private)} is private, and may not be linear"
         if curved := [name for name, utility in self.parties.items() if not utility.linear]:
             return "pareto", f"the utility of {listing(curved)} is not linear"
         if len(self.parties) == 1:
@@ -152,7 +156,8 @@ class SharedProblem:
 
     def _plan(self, problem: Problem) -> CoverageSet:
         settings = self._settings.model_copy(update={"set": self.kind})
-        if self.kind == "esr" and self._settings.set is None and isinstance(problem, MDP) and problem.random:
+        free = self._settings.set is None and not self.private
+        if self.kind == "esr" and free and isinstance(problem, MDP) and problem.random:
             with suppress(TooLargeError):
                 if not (whole := solve(problem, settings.model_copy(update={"effort": settings.effort / 50}))).stopped:
                     return whole
@@ -189,7 +194,15 @@ class SharedProblem:
         space = OutcomeSpace(issues, [(label, *value) for label, value in zip(labels, values.tolist(), strict=True)])
         columns = zip(self.parties, utilities.T.tolist(), strict=True)
         parties = [Party(name, TableUtility(space, table), table[-1]) for name, table in columns]
-        return Scenario(parties, self.name, [f"{self.coverage_set.summary}."])
+        parties = [Party(p.name, PrivateUtility(space)) if p.name in self.private else p for p in parties]
+        returns = None
+        if any(self.parties[name].minds_risk for name in self.private):
+            members = list(map(self.coverage_set.distribution, range(len(self.coverage_set))))
+            lotteries = map(menu.lotteries.row, range(len(menu.utilities)))
+            returns = tuple(mixed([members[member] for member in row], list(row.values())) for row in lotteries)
+        return Scenario(
+            parties, self.name, [f"{self.coverage_set.summary}."], Planned(self.objectives.directions, returns)
+        )
 
     def __repr__(self) -> str:
         return f"<SharedProblem {self.name!r}: {self.objectives}; {listing(self.parties)}>"

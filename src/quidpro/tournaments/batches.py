@@ -22,7 +22,7 @@ from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments.schedule import Runs
 from quidpro.tournaments.settings import Settings
 
-_REPORT_EVERY = 0.25  # seconds
+REPORT_EVERY = 0.25  # seconds
 
 
 class Job(NamedTuple):
@@ -37,6 +37,11 @@ class Job(NamedTuple):
         """Which line-ups quidpro can play again from the store alone. The others' traces are stored."""
         possible = not self.keep_all_traces and self.settings.seconds is None and is_writable(self.scenarios[scenario])
         return np.array([possible and entrant.built_in for entrant in self.entrants])[lineups].all(axis=1)
+
+    def remote(self, lineups: Ints) -> tuple[Any, Any]:
+        """Which line-ups have a seat over MQTT, and which have no user's agent beside such seats."""
+        flags = np.array([(entrant.stands_in, entrant.stands_in or entrant.built_in) for entrant in self.entrants])
+        return flags[lineups, 0].any(axis=1), flags[lineups, 1].all(axis=1)
 
 
 class Batch(NamedTuple):
@@ -98,7 +103,7 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
             return
     played: dict[int, Transcript] = {}
     traces: dict[int, Trace] = {}
-    due = time.monotonic() + _REPORT_EVERY
+    due = time.monotonic() + REPORT_EVERY
     for index, id in enumerate(games.ids.tolist()):
         known = batch.known.get(id)
         fixture = fixtures.part(slice(index, index + 1))
@@ -106,11 +111,11 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
         if not replayable[index] or transcript.fault:
             traces[id] = Trace.of(transcript, arena.scenario)
         if known or time.monotonic() > due or index + 1 == len(games.ids):
-            yield _records(batch.scenario, arena, played, traces)
-            played, traces, due = {}, {}, time.monotonic() + _REPORT_EVERY
+            yield records_of(batch.scenario, arena, played, traces)
+            played, traces, due = {}, {}, time.monotonic() + REPORT_EVERY
 
 
-def _records(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
+def records_of(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
     deals = [t.last_offer(arena.space, len(arena.ladders)) for t in played.values() if t.ending == AGREEMENT]
     return Records(
         scenario,

@@ -33,7 +33,19 @@ _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
 def fingerprint(entrant: Entrant) -> str:
-    return _Walk(entrant.kind.__module__).digest((entrant.agent, dict(entrant.parameters)))
+    return entrant.code or _Walk(entrant.kind.__module__).digest((entrant.agent, dict(entrant.parameters)))
+
+
+def local_files(entrant: Entrant) -> set[Path]:
+    """The Python files that an agent needs and that are not installed. A script's own classes travel by value."""
+    walk = _Walk(entrant.kind.__module__)
+    walk.package = ""
+    walk.digest((entrant.agent, dict(entrant.parameters)))
+    modules = [sys.modules[name] for name in walk.modules if name in sys.modules and name != "__main__"]
+    files = [(getattr(module, "__file__", None), home_of(module.__name__)) for module in modules]
+    packages = [sys.modules.get(module.__name__.rpartition(".")[0]) for module in modules]
+    walk.digest(([_Source(Path(file), home) for file, home in files if file], packages))  # for all that they import
+    return {source.path.resolve() for source in walk.sources if source.path.is_file()}
 
 
 class _Source(NamedTuple):
@@ -48,6 +60,8 @@ class _Walk:
 
     def __init__(self, module: str) -> None:
         self.package = module.partition(".")[0]
+        self.modules: set[str] = set()
+        self.sources: set[_Source] = set()
 
     def digest(self, root: object) -> str:
         hashed, waiting = hashlib.sha256(), [root]
@@ -76,11 +90,14 @@ class _Walk:
 
     def pieces(self, value: Any) -> Iterable[Any]:
         if isinstance(value, _Source):
+            self.sources.add(value)
             return _source(value)
         if isinstance(value, ModuleType):
             return self.module(value)
         if isinstance(value, type | FunctionType) and not self.is_own(value.__module__):
             return value.__qualname__, getattr(value, "__wrapped__", None)
+        if isinstance(value, type | FunctionType):
+            self.modules.add(value.__module__ or "")
         if isinstance(value, type):
             return value.__bases__, *(item for item in vars(value).items() if item[0] not in _UNSAID)
         if isinstance(value, FunctionType):

@@ -11,6 +11,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Self
 
 from quidpro.errors import InputError, WorkerError
 from quidpro.negotiation.watch import INTERVAL, Fault
@@ -22,24 +23,29 @@ _RETRIES = 3
 
 
 def play_all(job: Job, batches: Iterable[Batch], workers: int) -> Generator[Records, None, None]:
-    """Each negotiation's record comes exactly once, in no set order."""
-    with tempfile.TemporaryDirectory(prefix="quidpro-") as scratch:
-        pool = _Pool(job, iter(batches), workers, Path(scratch))
-        try:
-            yield from pool.run()
-        finally:
-            for worker in pool.workers.values():
-                worker.stop()
+    with Pool(job, workers) as pool:
+        yield from pool.play(batches)
 
 
-class _Pool:
-    def __init__(self, job: Job, batches: Iterator[Batch], size: int, scratch: Path) -> None:
-        self.job, self.batches, self.size, self.scratch = job, batches, size, scratch
+class Pool:
+    def __init__(self, job: Job, size: int) -> None:
+        self.job, self.size, self._folder = job, size, tempfile.TemporaryDirectory(prefix="quidpro-")
+        self.scratch = Path(self._folder.name)
         self.workers: dict[int, Worker] = {}
         self.returned: deque[Batch] = deque()
         self.deaths: Counter[int] = Counter()
 
-    def run(self) -> Iterator[Records]:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self.workers.values():
+            worker.stop()
+        self._folder.cleanup()
+
+    def play(self, batches: Iterable[Batch]) -> Iterator[Records]:
+        """Each negotiation's record comes exactly once, in no set order."""
+        self.batches = iter(batches)
         self._deal()
         while busy := {slot: worker for slot, worker in self.workers.items() if worker.batch}:
             wait([worker.pipe for worker in busy.values()], INTERVAL)
@@ -80,11 +86,11 @@ class _Pool:
         return records
 
     def _can_blame(self, worker: Worker, fault: Fault) -> bool:
-        """Not if the beat is left over from another batch, and never a built-in agent."""
+        """Not if the beat is left over from another batch, and never a built-in agent or one that runs elsewhere."""
         assert worker.batch is not None
         games = worker.batch.games
         culprits = games.lineups[games.ids == worker.negotiation, fault.seat]
-        return len(culprits) == 1 and not self.job.entrants[culprits[0]].built_in
+        return any(not (entrant.built_in or entrant.stands_in) for entrant in (self.job.entrants[i] for i in culprits))
 
     def _bury(self, slot: int, overrun: Fault | None) -> None:
         """Hand the worker's batch to another, which will stop short of the fatal move."""

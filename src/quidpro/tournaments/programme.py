@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from quidpro.agents.human import Human
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.errors import InputError, listing
 from quidpro.negotiation.arena import require_parties
@@ -25,6 +26,8 @@ def gather_entrants(agents: Iterable[AgentLike | AgentEntry], folder: Path) -> l
     ]
     if not entrants:
         raise InputError("nothing to play: no agents were given")
+    if any(entrant.kind is Human for entrant in entrants):
+        raise InputError("a tournament's workers have no terminal; join with `quidpro agent human --join FILE`")
     if repeated := [name for name, count in Counter(e.name for e in entrants).items() if count > 1]:
         raise InputError(
             f"two agents are named {repeated[0]!r}; give one a `name`, or use self-play to have it meet itself"
@@ -83,6 +86,7 @@ class Programme:
         if origin in self._seen:
             return
         require_parties(scenario)
+        scenario.require_utilities("a tournament")
         parties, agents = len(scenario.parties), len(self.entrants)
         if not count_pairings(agents, parties, self.settings.self_play):
             raise InputError(

@@ -1,24 +1,27 @@
 """Plays whatever a programme asks for and its folder doesn't hold yet."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from quidpro.errors import located
 from quidpro.scenarios.analysis import Analysis, analyse
 from quidpro.tournaments import store
-from quidpro.tournaments.batches import Batch, Job
+from quidpro.tournaments.batches import Batch, Job, Records
 from quidpro.tournaments.enrolment import enrol, unplayed
+from quidpro.tournaments.hosting import play_hosted
 from quidpro.tournaments.pool import play_all
 from quidpro.tournaments.programme import Programme
 from quidpro.tournaments.schedule import count_pairings
 from quidpro.tournaments.scoring import store_front, store_records
 
 _COMPILED_BATCH, _COMPILED_ROUNDS, _PYTHON_BATCH = 8192, 8_000_000, 512
+Player = Callable[[Job, Iterable[Batch]], Iterator[Records]]
 
 
 class Observer(Protocol):
@@ -27,12 +30,12 @@ class Observer(Protocol):
     def advance(self, negotiations: int) -> None: ...
 
 
-def run(programme: Programme, folder: Path, observer: Observer | None = None) -> int:
+def run(programme: Programme, folder: Path, observer: Observer | None = None, cluster: Player | None = None) -> int:
     """Gives the number of negotiations that it had to play."""
     with store.writing(folder) as connection:
         with located(folder):
             agent_ids, scenario_ids = enrol(connection, programme)
-        return _Run(connection, programme, agent_ids, scenario_ids).play(observer)
+        return _Run(connection, programme, agent_ids, scenario_ids).play(observer, cluster)
 
 
 class _Run:
@@ -45,13 +48,13 @@ class _Run:
         self.undealt = sum(self.owed)
         self.analyses: dict[int, Analysis] = {}
 
-    def play(self, observer: Observer | None) -> int:
+    def play(self, observer: Observer | None, cluster: Player | None) -> int:
         settings, remaining = self.job.settings, self.undealt
         if observer:
             agents = len(self.job.entrants)
             pairings = sum(count_pairings(agents, len(s.parties), settings.self_play) for s in self.job.scenarios)
             observer.start(self.programme, pairings * settings.repeats, remaining)
-        with closing(play_all(self.job, self._batches(), settings.worker_count)) as stream:
+        with closing(self._records(cluster)) as stream:
             for records in stream:
                 store_records(self.connection, records, self._analysis(records.scenario))
                 self.owed[records.scenario] -= len(records.ids)
@@ -61,6 +64,17 @@ class _Run:
                     observer.advance(len(records.ids))
         return remaining
 
+    def _records(self, cluster: Player | None) -> Generator[Records, None, None]:
+        """A user's agent may end its process, so it meets agents over MQTT in a worker, one negotiation at a time."""
+        job, workers = self.job, self.job.settings.worker_count
+        local = self._batches(lambda remote, _: ~remote)
+        yield from cluster(job, local) if cluster else play_all(job, local, workers)
+        if any(entrant.stands_in for entrant in job.entrants):
+            yield from play_all(
+                job, self._batches(lambda remote, safe: remote & ~safe), min(workers, os.cpu_count() or 1)
+            )
+            yield from play_hosted(job, self._batches(lambda remote, safe: remote & safe))
+
     def _analysis(self, index: int) -> Analysis:
         if index not in self.analyses:
             with located(self.job.scenarios[index].name):
@@ -68,11 +82,12 @@ class _Run:
             store_front(self.connection, self.scenario_ids[index], self.analyses[index])
         return self.analyses[index]
 
-    def _batches(self) -> Iterator[Batch]:
+    def _batches(self, wanted: Callable[[Any, Any], Any]) -> Iterator[Batch]:
         settings = self.job.settings
         for index in np.flatnonzero(self.owed).tolist():
             runs = unplayed(self.connection, self.scenario_ids[index])
             runs = runs._replace(lineups=self.entrant_of[runs.lineups])
+            runs = runs.where(wanted(*self.job.remote(runs.lineups)))
             fast = self.job.replayable(index, runs.lineups) & settings.compiled
             most = min(_COMPILED_BATCH, _COMPILED_ROUNDS // settings.most_rounds)
             for which, sizes in ((fast, self._sizes(min(most, 256), most)), (~fast, self._sizes(1, _PYTHON_BATCH))):

@@ -23,6 +23,8 @@ class Settings(NegotiationSettings):
     """Whether an agent may take more than one seat of a negotiation."""
     workers: int | None = Field(None, ge=1, le=1024)
     """By default, one for each core."""
+    concurrency: int | None = Field(None, ge=1, le=100_000)
+    """How many negotiations over MQTT run at once: 1,000 by default, or one per worker with a deadline in seconds."""
 
     @property
     def conditions(self) -> dict[str, Any]:
@@ -56,6 +58,8 @@ class TournamentFile(Settings):
     scenarios: list[Path | ScenarioEntry] = Field(default_factory=list)
     agents: list[str | AgentEntry] = Field(default_factory=list)
     out: Path | None = None
+    broker: Path | None = None
+    cluster: str | None = None
 
     @field_validator("scenarios", "agents", mode="before")
     @classmethod

@@ -14,9 +14,11 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from quidpro.agents.sources import adopt_folders, known_folders
 from quidpro.errors import InputError, WorkerError
+from quidpro.negotiation import background
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.compiled_agent import compile_strategy
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, ROUND, SEAT, Fault, Watch
@@ -102,7 +104,7 @@ def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None
         if entrant.compiled:
             compile_strategy(entrant.kind.strategy)  # type: ignore[attr-defined]
     watch = Watch(memoryview(shared).cast("B").cast("q"), job.settings)
-    arena = None
+    arena, connections = None, dict[object, Any]()
     with suppress(EOFError, ConnectionError), watch.alarm():
         while True:
             batch: Batch = pipe.recv()
@@ -111,10 +113,17 @@ def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None
                 if arena is None or arena.scenario is not scenario:
                     arena = None  # so that two scenarios' tables are never held at once
                     arena = Arena(scenario)
+                # A tournament's worker stays connected. A lone negotiation's doesn't, so that its end is delivered.
+                for entrant in (job.entrants[index] for index in np.unique(batch.games.lineups).tolist()):
+                    if entrant.stands_in and not job.keep_all_traces and entrant not in connections:
+                        connections[entrant] = entrant.kind.kept(entrant.parameters)
+                        background.wait_for(connections[entrant].__aenter__())
                 for records in play_batch(job, arena, batch, watch):
                     pipe.send(records)
             except InputError as error:
                 pipe.send(InputError(f"{scenario.name}: {error}"))
+            except WorkerError as error:
+                pipe.send(error)
             except Exception:
                 pipe.send(WorkerError(f"a worker failed on {scenario.name}:\n{traceback.format_exc()}"))
 

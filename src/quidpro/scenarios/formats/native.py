@@ -12,7 +12,7 @@ from quidpro.preferences.additive import AdditiveUtility, Curve, Scores
 from quidpro.preferences.issues import Discrete, Integer, Issue, Real
 from quidpro.preferences.rectangles import Rectangle, RectangleUtility
 from quidpro.preferences.space import OutcomeSpace
-from quidpro.preferences.utility import TableUtility, Utility
+from quidpro.preferences.utility import PrivateUtility, TableUtility, Utility
 from quidpro.scenarios.scenario import Party, Scenario
 
 
@@ -41,6 +41,7 @@ class _Rectangle(Document):
 
 
 class _Party(Document):
+    private: bool = False
     reservation: Number = 0.0
     discount: Number = Field(1.0, gt=0, le=1)
     weights: dict[str, Number] | list[Number] | None = None
@@ -51,7 +52,11 @@ class _Party(Document):
     cap: Number | None = None
 
     def utility(self, space: OutcomeSpace) -> Utility:
-        given = {name for name, value in self if value is not None} - {"reservation", "discount"}
+        given = {name for name, value in self if value is not None} - {"reservation", "discount", "private"}
+        if self.private:
+            if self.model_fields_set != {"private"}:
+                raise InputError("a private party has nothing else here; its own file holds its utility")
+            return PrivateUtility(space)
         if self.weights is not None and self.values is not None and given <= {"weights", "values", "cap"}:
             values = {name: _with_numeric_points(space, name, scores) for name, scores in self.values.items()}
             return AdditiveUtility(space, self.weights, values, self.cap)
@@ -134,7 +139,7 @@ def scenario_data(scenario: Scenario) -> dict[str, Any]:
     for party in scenario.parties:
         with located(f"party {party.name!r}"):
             terms = {"reservation": party.reservation, "discount": party.discount}
-            parties[party.name] = terms | _utility_data(party.utility)
+            parties[party.name] = {"private": True} if party.private else terms | _utility_data(party.utility)
     return {"format": 1, "name": scenario.name, **space_data(scenario.space), "parties": parties}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -21,6 +21,7 @@ _KINDS: dict[str, tuple[Any, set[str]]] = {
     "product": (kinds.ProductUtility, {"reference"}),
     "threshold": (kinds.ThresholdUtility, {"bonus", "weights"}),
     "chebyshev": (kinds.ChebyshevUtility, {"weights"}),
+    "private": (lambda objectives, _, criterion: kinds.PrivateValueUtility(objectives, criterion), set()),
     "formula": (kinds.FormulaUtility, set()),
 }
 
@@ -31,6 +32,7 @@ class _Party(Document):
     threshold: Vector | None = None
     chebyshev: Vector | None = None
     formula: str | None = None
+    private: Literal[True] | None = None
     reference: Vector | None = None
     weights: Vector | None = None
     bonus: Number | None = None

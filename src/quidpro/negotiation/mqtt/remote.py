@@ -1,0 +1,131 @@
+"""The seat of an agent that plays over MQTT."""
+
+import asyncio
+import math
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NoReturn
+
+from quidpro.errors import BrokerError, InputError
+from quidpro.negotiation.agent import Action, History, Turn
+from quidpro.negotiation.course import Abandoned, printable
+from quidpro.negotiation.mqtt import messages
+from quidpro.negotiation.mqtt.host import Host, ProfileKey, acquire, connect, release
+from quidpro.negotiation.mqtt.join import Join
+from quidpro.negotiation.mqtt.messages import Failed, Hello, Moved, Ok, action_of, move_of
+from quidpro.negotiation.mqtt.peer import GoneError, LateError
+from quidpro.negotiation.referee import AGREEMENT, ENDINGS
+from quidpro.negotiation.stand_in import StandIn
+from quidpro.negotiation.transcript import Transcript
+from quidpro.negotiation.watch import Fault, Interruption, overlong_move, overlong_moves
+from quidpro.scenarios.scenario import Scenario
+
+
+class Remote(StandIn):
+    def __init__(self, name: str, join: Join, hello: Hello) -> None:
+        self._name, self._join, self._hello = name, join, hello
+        self._host: Host | None = None
+        self._key: ProfileKey | None = None
+        self._negotiation: int | None = None
+        self._round, self._spent, self._outage_before = -1, 0.0, 0.0
+
+    @staticmethod
+    def kept(parameters: Mapping[str, Any]) -> AbstractAsyncContextManager[object]:
+        return connect(parameters["join"])
+
+    def outage(self) -> float:
+        return self._host.outage - self._outage_before if self._host else 0.0
+
+    async def begin(self, scenario: Scenario, first: int) -> None:
+        rules = self._briefing.rules
+        try:
+            self._host = host = await acquire(self._join)
+            self._peer = peer = await host.present(self._name)
+            if peer.gone or not peer.hello:
+                raise GoneError(peer.gone)
+            if (peer.hello.fingerprint, peer.hello.private) != (self._hello.fingerprint, self._hello.private):
+                raise GoneError("it came back with other code")
+            self._key = (self._name, peer.instance, scenario, self.seat)
+            profile = await host.borrow(peer, self._key)
+        except (GoneError, LateError, BrokerError, InputError) as error:
+            self._fail(error)
+        self._negotiation, self._outage_before = next(host.numbers), host.outage
+        start = messages.Start(
+            seq=self._negotiation,
+            profile=profile,
+            seat=self.seat,
+            parties=self.parties,
+            first=first,
+            rounds=rules.rounds,
+            seconds=rules.seconds,
+            move_limit=rules.move_limit if rules.move_limit < math.inf else None,
+            time_limit=rules.time_limit if rules.time_limit < math.inf else None,
+            seed=str(self._briefing.seed),
+        )
+        await self._ask(start, Ok)
+
+    async def act(self, turn: Turn) -> Action:
+        assert self._host is not None and self._negotiation is not None
+        self._round = turn.round
+        request = messages.Turn(
+            seq=next(self._host.numbers),
+            negotiation=self._negotiation,
+            round=turn.round,
+            time=turn.time,
+            offer=turn.offer,
+            proposer=turn.proposer,
+            moves=[move_of(move.action) for move in turn.history[1 - self.parties :]],
+        )
+        return action_of((await self._ask(request, Moved)).move)
+
+    async def finish(self, history: History, transcript: Transcript | None) -> None:
+        if (host := self._host) is None:
+            return
+        if self._negotiation is not None:
+            agreed = transcript is not None and transcript.ending == AGREEMENT
+            fields = {
+                "ending": ENDINGS[transcript.ending] if transcript else "cancelled",
+                "agreement": history[-self.parties].action if agreed else None,
+                "time": transcript.time if transcript else 0.0,
+            }
+            end = messages.End.model_validate({"seq": next(host.numbers), "negotiation": self._negotiation, **fields})
+            self._peer.ask(end, Ok, self._join.patience, wanted=False)
+        if self._key is not None:
+            host.give_back(self._key)
+        await release(self._join)
+
+    async def _ask(self, request: messages.Numbered, expected: type[messages.Numbered]) -> Any:
+        assert self._host is not None and self._key is not None
+        rules = self._briefing.rules
+        try:
+            if self._host.error or self._peer.instance != self._key[1]:
+                raise self._host.error or GoneError("its process was restarted")
+            question = self._peer.ask(request, expected, min(rules.move_limit, rules.time_limit - self._spent))
+            assert question.answer is not None
+            reply = await question.answer
+        except asyncio.CancelledError:
+            self._peer.withdraw(question)
+            raise
+        except (GoneError, LateError, BrokerError, InputError) as error:
+            self._fail(error)
+        self._spent += question.took
+        if isinstance(reply, Failed):
+            texts = printable(reply.message[:1000]), printable(reply.traceback[-20_000:])
+            raise Interruption(Fault(self.seat, self._round, reply.kind, *texts), reported=True)
+        if self._spent > rules.time_limit:
+            raise Interruption(overlong_moves(self.seat, self._round, rules), reported=True)
+        return reply
+
+    def _fail(self, error: Exception) -> NoReturn:
+        rules, place = self._briefing.rules, (self.seat, self._round)
+        if isinstance(error, BrokerError | InputError):
+            raise Abandoned(error) from None
+        if isinstance(error, GoneError):
+            fault = Fault(*place, "exit", str(error))
+        elif error.args:
+            fault = Fault(*place, "exception", str(error))
+        else:
+            fault = (overlong_move if rules.move_limit <= rules.time_limit - self._spent else overlong_moves)(
+                *place, rules
+            )
+        raise Interruption(fault, reported=True) from None
