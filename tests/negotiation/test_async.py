@@ -98,6 +98,17 @@ async def test_whatever_an_async_agent_raises_is_its_fault(error, blocking):
     assert result.fault[:2] == (0, 0)
 
 
+@pytest.mark.parametrize("misdeed", ["loops", "sleeps"])
+def test_an_async_agent_that_blocks_costs_no_other_a_negotiation(misdeed):
+    class Hog(Culprit):
+        async def act(self, turn):
+            return super().act(turn)
+
+    agents = [quidpro.entrant(Hog, misdeed=misdeed, round=0), quidpro.entrant(Waits, seconds=0), "linear"]
+    results = play(pie(), agents, move_limit=0.2, workers=1)
+    assert {standing.agent: standing.faults for standing in results.leaderboard} == {"Hog": 8, "Waits": 0, "linear": 0}
+
+
 async def test_an_async_agent_is_held_to_both_limits():
     log = []
     hung = await negotiate_async(pie(), [quidpro.entrant(Waits, seconds=99, log=log.append), "linear"], move_limit=0.1)

@@ -9,6 +9,8 @@ import psutil
 import pytest
 
 import quidpro
+from quidpro.tournaments.batches import Job
+from quidpro.tournaments.cluster.shipment import Shipment
 
 from culprits import Culprit
 from network import free_port, running
@@ -85,6 +87,17 @@ def test_hung_and_crashing_agents_are_charged_as_they_are_locally(address, tmp_p
         with distributed.Client(address) as client:
             assert not any(client.run(lambda: len(psutil.Process().children())).values())
         assert [fault[:5] for fault in far["faults"]] == [fault[:5] for fault in local["faults"]] != []
+
+
+def test_only_what_an_agent_uses_is_sent(write, tmp_path, monkeypatch):
+    for name in ("helper.py", "data/floor.txt", "table.csv", ".env", "other/secret.py"):
+        write(name, "1")
+    write("host.toml", 'password = "x"')
+    write("broken.py", "def (")
+    agent = write("mine.py", f"{AGENT}\nNAMES = 'table.csv', '.env', 'host.toml'\n")
+    monkeypatch.chdir(tmp_path)
+    shipment = Shipment.of(Job([pie()], [quidpro.entrant(f"{agent}:Mine")], quidpro.Settings()))
+    assert {name for _, name, _ in shipment.files} == {"mine.py", "helper.py", "data/floor.txt", "table.csv"}
 
 
 def test_a_scheduler_that_is_not_there_gives_one_message(tmp_path):

@@ -13,7 +13,7 @@ _HELP = """\
   accept, a          take the standing offer
   leave              walk away
   0.8                offer the worst outcome that is worth that much to you
-  price=9, days=3    offer the standing offer, or else your best outcome, with these changes
+  ISSUE=VALUE, ...   offer the standing offer, or else your best outcome, with these changes
   same               repeat your last offer
   best               list your best outcomes
   issues             list the issues and their values"""
@@ -39,12 +39,13 @@ class Human(Agent):
             while True:
                 _say("> ", end="")
                 if not (line := sys.stdin.readline()):
+                    _say("Your input has ended, so you walk away.")
                     return WALK_AWAY
                 try:
                     if (action := self._meant(line.strip(), turn)) is not None:
                         return action
                 except InputError as error:
-                    _say(f"{error}. Type `help` for the choices.")
+                    _say(f"{str(error)[0].upper()}{str(error)[1:]}. Type `help` for the choices.")
 
     def _meant(self, line: str, turn: Turn) -> Action | None:
         match line.lower():
@@ -59,6 +60,8 @@ class Human(Agent):
                 return None
             case "same":
                 offer = self._last or self.best
+            case _ if "=" not in line and _number(line) > (most := self.ladder.utilities[0]):
+                raise InputError(f"No outcome is worth more than {most:.4g} to you")
             case _:
                 offer = self._changed(turn.offer or self.best, line) if "=" in line else self.worst_above(_number(line))
         _say(f"You offer {self._shown(offer)}.")

@@ -108,7 +108,7 @@ async def serve(
         {"name": entrant.name[:1000], "fingerprint": fingerprint(entrant)} if utility is None else {}
     )
     capacity = 1 if entrant.kind is Human else MOST_CAPACITY // 2
-    hello = Hello(seq=0, private=utility is not None, capacity=capacity, **public)
+    hello = Hello(seq=0, private=utility is not None, capacity=capacity, concurrent=entrant.asynchronous, **public)
     party_of = dealt_party if utility is None else own_party(_own_parties(utility, profiles))
     await Server(entrant, login, hello, party_of, on_end).run(on_ready)
 

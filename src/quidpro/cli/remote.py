@@ -18,7 +18,7 @@ _ENDINGS_SHOWN = 20
 
 def broker(
     agents: Annotated[list[str], Option("--agents", metavar="A,B", help="The participants' names.")],
-    port: Annotated[int, Option(help="0 takes any that is free.")] = 1883,
+    port: Annotated[int, Option(help="0 takes the folder's last, or any that is free.")] = 1883,
     folder: Annotated[Path, Option("--dir", metavar="DIR", help="For join files and configuration.")] = Path("broker"),
     bind: Annotated[
         str, Option(metavar="IP", help="Where to listen. Anything but loopback turns TLS on.")
@@ -81,12 +81,12 @@ def agent(
         totals["agreements"] += ending.agreement is not None
         if totals["negotiations"] <= _ENDINGS_SHOWN:
             endings.append(ending._asdict())
-            result = f"deal on {outcome_text(ending.agreement)}" if ending.agreement else f"no deal ({ending.ending})"
+            result = f"deal on ({outcome_text(ending.agreement)})" if ending.agreement else f"no deal ({ending.ending})"
             tell(f"{ending.scenario}, as {ending.party}: {result}; utility {number(ending.utility)}.")
         elif totals["negotiations"] % 10 ** (len(str(totals["negotiations"])) - 1) == 0:
-            tell(f"{totals['negotiations']:,} negotiations so far.")
+            tell(f"{totals['negotiations']:,} negotiations so far; only the first {_ENDINGS_SHOWN} are shown.")
         if totals["negotiations"] == negotiations:
-            asyncio.get_running_loop().call_later(0.1, serving.cancel)  # once its last answer is on its way
+            asyncio.get_running_loop().call_later(0.1, stop)  # once its last answer is on its way
 
     def ready() -> None:
         tell(f"Connected; {agent} waits for a host" + ", with its own utility." * bool(utility) + "." * (not utility))
@@ -95,15 +95,20 @@ def agent(
     serving = loop.create_task(
         quidpro.serve(agent, join, utility=utility, profiles=split(profiles), on_ready=ready, on_end=ended)
     )
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: loop.call_soon_threadsafe(serving.cancel))
+
+    def stop() -> None:
+        if not serving.cancelling():  # a second cancellation would cut its farewell short
+            serving.cancel()
+
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: loop.call_soon_threadsafe(stop))
     with agents_print_aside():
         loop.run_until_complete(asyncio.wait([serving]))
     if not serving.cancelled():
         serving.result()
     if json:
         return show_json(totals | {"first": endings})
-    show([f"{counted(totals['negotiations'], 'negotiation')}, {counted(totals['agreements'], 'deal')}."])
+    show([f"{counted(totals['negotiations'], 'negotiation')} finished, with {counted(totals['agreements'], 'deal')}."])
 
 
 def _end_on_sigterm() -> None:

@@ -119,7 +119,7 @@ class _Table:
     async def _take_seats(self) -> None:
         for seat in self.order:
             entrant, self.seat = self.entrants[seat], seat
-            if entrant.built_in or entrant.asynchronous:
+            if entrant.built_in or entrant.stands_in:
                 self._create(entrant)
             else:
                 await self._on_thread(partial(self._create, entrant))

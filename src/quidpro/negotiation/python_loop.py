@@ -151,7 +151,7 @@ def _times(rounds: int | None) -> list[float]:
 def _awaiting(agent: Any, beat: Any) -> Act:
     def awaited(turn: Turn) -> Action:
         if not isinstance(agent, StandIn):
-            return background.wait_for(agent.act(turn))
+            return background.wait_for(agent.act(turn), users=True)
         seat, beat[SEAT] = beat[SEAT], NOBODY
         action = background.wait_for(agent.act(turn))
         beat[SEAT] = seat

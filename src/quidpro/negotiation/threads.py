@@ -21,8 +21,13 @@ _LOOK, _IDLE = 0.005, 5.0  # seconds
 _BUSY_LOOKS = 10
 
 
-class _Stop(BaseException):
+class Stop(BaseException):
     pass
+
+
+def interrupt(thread: int) -> None:
+    """Raise `Stop` in a thread, as soon as it runs Python code."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stop))
 
 
 class Call:
@@ -40,10 +45,10 @@ class Call:
         return traceback.extract_stack(frame) if frame else []
 
     def stop(self) -> None:
-        """Raise inside it, as soon as it runs Python code. A loop that never ends would slow every other thread."""
+        """Interrupt it. A loop that never ends would slow every other thread."""
         with self._lock:
             if self._thread is not None and not self._stopped:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(_Stop))
+                interrupt(self._thread)
             self._stopped = True
         self.result.cancel()
 
@@ -91,7 +96,7 @@ class _Pool:
                 return
 
     def _work(self) -> None:
-        with suppress(queue.Empty, _Stop):
+        with suppress(queue.Empty, Stop):
             while self._calls.get(timeout=_IDLE).run():
                 pass
         self._threads.discard(threading.current_thread())

@@ -41,10 +41,9 @@ def local_files(entrant: Entrant) -> set[Path]:
     walk = _Walk(entrant.kind.__module__)
     walk.package = ""
     walk.digest((entrant.agent, dict(entrant.parameters)))
-    modules = [sys.modules[name] for name in walk.modules if name in sys.modules and name != "__main__"]
-    files = [(getattr(module, "__file__", None), home_of(module.__name__)) for module in modules]
-    packages = [sys.modules.get(module.__name__.rpartition(".")[0]) for module in modules]
-    walk.digest(([_Source(Path(file), home) for file, home in files if file], packages))  # for all that they import
+    names = {".".join(name.split(".")[:end]) for name in walk.modules for end in range(1, name.count(".") + 2)}
+    files = [(getattr(sys.modules.get(name), "__file__", None), home_of(name)) for name in names - {"__main__"}]
+    walk.digest([_Source(Path(file), home) for file, home in files if file])  # for all that they import
     return {source.path.resolve() for source in walk.sources if source.path.is_file()}
 
 

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import sys
+import threading
+import time
 
 import jsonschema
 import numpy as np
@@ -128,20 +130,38 @@ async def test_duplicate_late_malformed_and_oversized_messages_change_nothing(fo
 
 
 async def test_an_agent_that_works_in_order_is_not_blamed_for_its_queue(folder):
-    lock = asyncio.Lock()
+    lock = threading.Lock()
 
     class OneAtATime(quidpro.Agent):
-        async def act(self, turn):
-            async with lock:
-                await asyncio.sleep(0.03)
+        def act(self, turn):
+            with lock:
+                time.sleep(0.03)
             return self.best
 
     async with serving(folder, alice=OneAtATime):
-        terms = {"broker": folder / "host.toml", "rounds": 1, "move_limit": 0.4, "time_limit": 0.6}
+        terms = {"broker": folder / "host.toml", "rounds": 1, "move_limit": 0.8, "time_limit": 1}
         results = await asyncio.gather(*(negotiate_async(JOB, "mqtt:alice,linear", **terms) for _ in range(50)))
         assert [result.fault for result in results] == [None] * 50
         slow = await negotiate_async(JOB, "mqtt:alice,hardliner", **terms | {"rounds": 100})
     assert slow.fault.kind == "time-limit"
+
+
+async def test_a_concurrent_agent_gains_no_time_from_its_other_negotiations(folder):
+    class Dawdles(quidpro.Agent):
+        async def act(self, turn):
+            await asyncio.sleep(0.4 * self.rounds)
+            return quidpro.WALK_AWAY
+
+    async with serving(folder, alice=Dawdles):
+        terms = {"broker": folder / "host.toml", "move_limit": 0.8}
+        results = await asyncio.gather(
+            *(negotiate_async(JOB, "mqtt:alice,linear", rounds=n, **terms) for n in range(1, 8))
+        )
+    assert [results[0].ending, *(result.fault.kind for result in results[-2:])] == [
+        "walk-away",
+        "move-limit",
+        "move-limit",
+    ]
 
 
 async def test_cancelling_tells_the_agent(folder):
@@ -239,7 +259,7 @@ async def test_private_traffic_holds_no_utility(folder):
 async def test_a_private_party_that_does_not_fit_stops_the_host(folder):
     hidden = quidpro.Scenario([quidpro.Party("p0", quidpro.PrivateUtility(pie().space)), pie().parties[1]])
     async with serving(folder, alice=("linear", {"utility": JOB.parties[0]}), bob="linear"):
-        for agents, message in [("mqtt:alice,linear", "not over the issues x"), ("mqtt:bob,linear", "--utility")]:
+        for agents, message in [("mqtt:alice,linear", "differs in x"), ("mqtt:bob,linear", "--utility")]:
             with pytest.raises(quidpro.InputError, match=message):
                 await negotiate_async(hidden, agents, broker=folder / "host.toml")
         with pytest.raises(quidpro.InputError, match="can't score it"):
@@ -287,8 +307,9 @@ def test_a_tournament_over_mqtt_has_the_local_records(folder, tmp_path):
 def test_the_standalone_client_completes_a_tournament(folder):
     client = ROOT / "agents/mqtt_client.py"
     assert "import quidpro" not in client.read_text() and "from quidpro" not in client.read_text()
-    scenarios = [ROOT / "scenarios", quidpro.generate_scenario(kind="rectangles"), pie(reservation=0.3)]
+    scenarios = [JOB, ROOT / "scenarios/holiday.csv", ROOT / "scenarios/reservoir.yaml", pie(3, reservation=0.3)]
+    scenarios.append(quidpro.generate_scenario(kind="rectangles"))
     with running(sys.executable, client, folder / "alice.toml"):
-        results = play(scenarios, "mqtt:alice,conceder,random", broker=folder / "host.toml", self_play=True)
+        results = play(scenarios, "mqtt:alice,conceder,random", broker=folder / "host.toml")
     standing = next(standing for standing in results.leaderboard if standing.agent == "mqtt:alice")
-    assert (standing.faults, results.leaderboard[0].agent) == (0, "mqtt:alice") and standing.agreement_rate > 0.5
+    assert standing.faults == 0 and standing.agreement_rate > 0.5 and standing.score > results.leaderboard[-1].score

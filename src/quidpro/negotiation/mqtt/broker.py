@@ -13,10 +13,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 from quidpro.errors import BrokerError, InputError
+from quidpro.negotiation import background
 from quidpro.negotiation.mqtt.join import HOST, Join, checked_name, is_loopback, read_join, write_secret
 from quidpro.negotiation.mqtt.messages import MOST_PROFILE_BYTES
 
@@ -69,10 +71,13 @@ class Broker:
                 "`brew install mosquitto` on macOS, or from mosquitto.org"
             )
         self.bind = bind = _checked_bind(bind)
-        self.port = _checked_port(bind, port)
         self.address = address or (socket.getfqdn() if ipaddress.ip_address(bind).is_unspecified else bind)
         self.tls = tls or not is_loopback(bind)
         self.folder = Path(folder).expanduser().resolve()
+        if not port and self.join_file().exists():  # so that those who wait for it find it again
+            with suppress(InputError):
+                port = _checked_port(bind, read_join(self.join_file()).port)
+        self.port = _checked_port(bind, port)
         self._process: subprocess.Popen[bytes] | None = None
         if not str(self.folder).isprintable():
             raise InputError(f"{str(self.folder)!r}: a broker's folder can't have control characters in its path")
@@ -91,6 +96,8 @@ class Broker:
         own = self.folder / "mosquitto"
         own.mkdir(0o700, exist_ok=True)
         earlier = {name: read_join(path) for name in (HOST, *self.agents) if (path := self.join_file(name)).exists()}
+        for revoked in set(earlier[HOST].agents or ()) - set(self.agents) if HOST in earlier else ():
+            self.join_file(checked_name(revoked)).unlink(missing_ok=True)  # or its password would come back with it
         certificate, joins = _certificate(own, self.address) if self.tls else None, []
         for name in (HOST, *self.agents):
             kept = (
@@ -122,9 +129,15 @@ class Broker:
 
     def __enter__(self) -> Self:
         own = self.folder / "mosquitto"
-        with (own / "log").open("wb") as log:
+
+        async def spawn() -> None:
+            """On a thread that lasts, as the signal for a parent's death comes when the spawning thread ends."""
             command = [self._programs[0], "-c", str(own / "mosquitto.conf")]
-            self._process = subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=_PRELUDE)
+            with (own / "log").open("wb") as log:
+                self._process = subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=_PRELUDE)
+
+        background.wait_for(spawn())
+        assert self._process is not None
         give_up = time.monotonic() + 20
         while b" running" not in (said := (own / "log").read_bytes()):
             if self._process.poll() is not None or time.monotonic() > give_up:

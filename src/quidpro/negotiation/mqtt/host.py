@@ -30,7 +30,7 @@ ProfileKey = tuple[str, str | None, Scenario, int]
 class Host:
     def __init__(self, join: Join) -> None:
         if join.name != HOST:
-            raise InputError(f"the join file is {join.name!r}'s; a host needs the one named {HOST!r}")
+            raise InputError(f"the join file is for {join.name}; a host needs the one named {HOST!r}")
         self.join, self.numbers = join, itertools.count(1)
         self.outage = 0.0
         """The seconds for which the broker has been away."""

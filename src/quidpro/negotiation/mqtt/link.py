@@ -21,6 +21,7 @@ from quidpro.negotiation.mqtt.messages import MOST_REPLY_BYTES, log
 _KEEPALIVE, _TO_CONNECT, _TO_CLOSE, _FIRST_WAIT = 15, 10.0, 2.0, 5.0  # seconds
 _AT_ONCE = 128  # messages in a payload, so that the far end can work on some while the next are made
 _REFUSED_LOGIN = (134, 135)
+_reached: set[Join] = set()
 _quiet = logging.getLogger("quidpro.mqtt.client")
 _quiet.setLevel(logging.CRITICAL)  # it would log each failed attempt, and this module tells of them itself
 
@@ -79,7 +80,9 @@ class Link:
             self._stirred.set()
 
     async def _run(self) -> None:
-        join, pause, give_up = self.join, 0.05, time.monotonic() + min(_FIRST_WAIT, self.join.patience)
+        join, pause, give_up = self.join, 0.05, time.monotonic() + self.join.patience
+        if join not in _reached:  # a mistaken address should fail soon
+            give_up = min(give_up, time.monotonic() + _FIRST_WAIT)
         while True:
             connections = self.connections
             try:
@@ -88,7 +91,7 @@ class Link:
                 if isinstance(error, MqttConnectError) and getattr(error.rc, "value", None) in _REFUSED_LOGIN:
                     raise InputError(
                         f"the broker at {join.place} refused the login of {join.username or join.name!r}: "
-                        "wrong password or user name; ask the host for the current join file"
+                        "wrong password or user name; use the join file that the broker last wrote"
                     ) from None
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     raise InputError(
@@ -128,6 +131,9 @@ class Link:
                 raise InputError(f"the broker at {join.place} doesn't let {join.name!r} read {self._subscription}")
             self._client, self.connections, self.acknowledged = client, self.connections + 1, time.monotonic()
             self._connected.set()
+            _reached.add(join)
+            if self.connections > 1:
+                log.warning("The broker is back.")
             writer = asyncio.create_task(self._write(client))
             try:
                 async for message in client.messages:

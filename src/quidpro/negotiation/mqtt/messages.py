@@ -178,6 +178,8 @@ class Hello(Numbered):
     """Whether it brings its own utility."""
     capacity: int = Field(100, ge=1)
     """How many requests may await its answer at once."""
+    concurrent: bool = False
+    """Whether it works on them all at once, so that each one's time starts when it is sent."""
 
 
 class Ok(Numbered):
@@ -190,7 +192,7 @@ class Moved(Numbered):
 
 
 class Failed(Numbered):
-    """In place of any other answer. It is the agent's fault in that negotiation; for a profile, it stops the host."""
+    """In place of any other answer. It is charged to the agent, but a private one's for a profile stops the host."""
 
     type: Literal["fault"] = "fault"
     kind: Literal["exception", "illegal-move", "exit"] = "exception"

@@ -42,7 +42,7 @@ class Question:
 class Peer:
     """Its clock runs only while the agent could answer: the broker is up, and it has been heard since any outage.
 
-    An agent may work through its requests in order. So a request's time starts once the earlier ones are answered.
+    Unless the agent is concurrent, a request's time starts once the earlier ones are answered.
     """
 
     def __init__(self, name: str, send: Callable[[bytes], None], numbers: Iterator[int], patience: float) -> None:
@@ -63,6 +63,10 @@ class Peer:
     @property
     def busy(self) -> bool:
         return bool(self._flying or self._queued)
+
+    @property
+    def _concurrent(self) -> bool:
+        return bool(self.hello and self.hello.concurrent)
 
     def ask(self, request: Numbered, expected: type[Numbered], limit: float, wanted: bool = True) -> Question:
         """The answer, if `wanted`, is of the `expected` kind or `Failed`, or raises `GoneError` or `LateError`."""
@@ -107,7 +111,7 @@ class Peer:
                 if not isinstance(reply, question.expected | Failed):
                     log.warning("Ignored %r from %s, which doesn't answer request %d", reply.type, self.name, reply.seq)
                     continue
-                if next(iter(self._flying)) == reply.seq:
+                if next(iter(self._flying)) == reply.seq and not self._concurrent:
                     self._head_since = self._clock
                 answered.append(self._flying.pop(reply.seq))
                 if question.answer and not question.answer.done():
@@ -115,7 +119,7 @@ class Peer:
         if answered:
             for question in answered:
                 waited = min(now - max(question.sent, served), self._clock - question.since + _REPEAT)
-                question.took = waited / len(answered)
+                question.took = max(waited / len(answered), (self._clock - question.since - 1) * self._concurrent)
             self._served, self._silence = now, 0.0
             self._release()
 
@@ -162,6 +166,8 @@ class Peer:
             for question in list(self._flying.values()):
                 if self._clock - max(question.since, self._head_since) > question.limit + seconds:
                     _fail(self._flying.pop(question.seq), LateError())
+                    if self._silence > question.limit / 2 and not self._concurrent:  # the rest wait behind that one
+                        self._head_since = self._clock
             self._release()
 
     def give_up(self, reason: str, error: Exception | None = None) -> None:

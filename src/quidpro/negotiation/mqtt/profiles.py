@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -113,21 +113,28 @@ class Stake:
     reservation: float
 
 
-def own_party(parties: Mapping[str, Party | Stake]) -> Callable[[messages.Profile], Party]:
-    """Its errors go to the host, so they speak only of what is public."""
+class MisfitError(InputError):
+    """It goes to the host, so it speaks only of what is public."""
 
+
+def own_party(parties: Mapping[str, Party | Stake]) -> Callable[[messages.Profile], Party]:
     def party(profile: messages.Profile) -> Party:
         space, own = _space(profile), next(iter(parties.values())) if len(parties) == 1 else parties.get(profile.party)
         if own is None:
-            raise InputError("its own file has several parties and none of that name; choose one with `--profiles`")
+            raise MisfitError("its own file has several parties and none of that name; choose one with `--profiles`")
+        if profile.party not in parties:
+            messages.log.warning("Playing %s by the utility of %s.", profile.party, listing(parties))
         if isinstance(own, Stake):
             table = [*_worth(own.utility, profile), tidy(np.array(own.reservation)).item()]
             return Party(profile.party, TableUtility(space, table), table[-1])
-        if own.utility.space.content != space.content:
-            raise InputError(
-                f"its own utility is not over the issues {listing(space.names)}, with the same values in order"
-            )
-        return own
+        if (ours := own.utility.space).content != space.content:
+            known = dict(zip(ours.names, map(repr, ours.issues), strict=True))
+            other = [
+                name for name, issue in zip(space.names, space.issues, strict=True) if known.get(name) != repr(issue)
+            ]
+            cause = f"differs in {listing(other)}" if other else "has other issues or outcomes, or another order"
+            raise MisfitError(f"its own file must have the scenario's issues and values, in order, and {cause}")
+        return replace(own, name=profile.party)
 
     return party
 
@@ -137,9 +144,9 @@ def _worth(utility: ValueUtility, profile: messages.Profile) -> list[float]:
     plan, objectives = profile.plan, utility.objectives
     names = tuple(issue.name for issue in profile.issues[1:])
     if not (plan and profile.outcomes) or (names, tuple(plan.directions)) != (objectives.names, objectives.directions):
-        raise InputError("its own utility is over other objectives than the scenario's")
+        raise MisfitError("its own utility is over other objectives than the scenario's")
     if utility.minds_risk and plan.returns is None:
-        raise InputError("its utility is under ESR, so the host's file must say `criterion: esr` for it")
+        raise MisfitError("its utility is under ESR, so the host's file must say `criterion: esr` for it")
     try:
         if utility.minds_risk and plan.returns:
             worth = utility.score(
@@ -149,5 +156,5 @@ def _worth(utility: ValueUtility, profile: messages.Profile) -> list[float]:
             worth = utility.evaluate(np.array([outcome[1:] for outcome in profile.outcomes[:-1]], float))
     except InputError as error:
         messages.log.error("%s", error)
-        raise InputError("its own utility is undefined for some of the policies") from None
+        raise MisfitError("its own utility is undefined for some of the policies") from None
     return tidy(worth).tolist()

@@ -19,6 +19,7 @@ from quidpro.negotiation.mqtt import messages
 from quidpro.negotiation.mqtt.join import HOST, Join
 from quidpro.negotiation.mqtt.link import Link
 from quidpro.negotiation.mqtt.messages import Failed, Message, Moved, Ok, Requests, action_of, encoded, log, move_of
+from quidpro.negotiation.mqtt.profiles import MisfitError
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome
@@ -143,15 +144,18 @@ class Server:
         if request.type == "end" and (game := session.games.pop(number, None)):
             if game.stop:
                 game.stop()
-            if self._on_end:
-                scenario, party = game.seating[:2]
-                known = request.agreement is not None and request.agreement in party.utility.space
-                worth = party.utility(request.agreement) if request.agreement and known else party.reservation
-                self._on_end(
-                    Ending(
-                        scenario, party.name, request.ending, request.agreement, worth * party.discount**request.time
-                    )
-                )
+            try:
+                self._report(game.seating, request)
+            except Exception:  # the other negotiations must go on
+                log.exception("Can't report the end of a negotiation")
+
+    def _report(self, seating: _Seating, end: messages.End) -> None:
+        if self._on_end:
+            party = seating.party
+            worth = party.reservation if end.agreement is None else party.utility(end.agreement)
+            self._on_end(
+                Ending(seating.scenario, party.name, end.ending, end.agreement, worth * party.discount**end.time)
+            )
 
     def _profile(self, session: _Session, request: messages.Profile, send: Callable[[bytes], None]) -> None:
         def read() -> _Seating | bytes:
@@ -163,7 +167,7 @@ class Server:
                 return _Seating(request.scenario, party, ladder, gate)
             except Exception as error:
                 log.error("Can't play %s of %s: %s", request.party, request.scenario, error)
-                told = isinstance(error, InputError) and "utility function" not in str(error)
+                told = isinstance(error, MisfitError) or not self._hello.private
                 return encoded(Failed(seq=request.seq, message=str(error) if told else "its utility failed"))
 
         def answer(found: _Seating | bytes | None) -> None:
@@ -199,7 +203,7 @@ class Server:
             game.agent = self._entrant.create(game.briefing)
             return Ok(seq=request.seq)
 
-        self._work(game, create, self._entrant.built_in or self._entrant.asynchronous, send)
+        self._work(game, create, self._entrant.built_in, send)
 
     def _turn(self, session: _Session, request: messages.Turn, send: Callable[[bytes], None]) -> None:
         if not (game := session.games.get(request.negotiation)) or game.agent is None:

@@ -22,7 +22,9 @@ _lock = threading.Lock()
 
 class _Outpost:
     def __init__(self, shipment: bytes) -> None:
-        self.process = subprocess.Popen([sys.executable, "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._folder = tempfile.TemporaryDirectory(prefix="quidpro-")  # so that a kill leaves no file behind
+        command, environment = [sys.executable, "-m", __name__], os.environ | {"TMPDIR": self._folder.name}
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self.timer: threading.Timer | None = None
         self._unsent = shipment
 
@@ -39,6 +41,7 @@ class _Outpost:
             self.process.communicate(timeout=2)
         self.process.kill()
         self.process.wait()
+        self._folder.cleanup()
 
 
 def play(run: str, shipment: bytes, batches: bytes) -> tuple[bytes, float]:
@@ -49,14 +52,14 @@ def play(run: str, shipment: bytes, batches: bytes) -> tuple[bytes, float]:
         if outpost.timer:
             outpost.timer.cancel()
     try:
-        return outpost.exchange(batches)
+        answer = outpost.exchange(batches)
     except BaseException:
         _close(key)
         raise
-    finally:
-        outpost.timer = threading.Timer(_IDLE, _close, [key])
-        outpost.timer.daemon = True
-        outpost.timer.start()
+    outpost.timer = threading.Timer(_IDLE, _close, [key])
+    outpost.timer.daemon = True
+    outpost.timer.start()
+    return answer
 
 
 def _close(key: tuple[str, int]) -> None:
@@ -67,7 +70,7 @@ def _close(key: tuple[str, int]) -> None:
 
 
 def close_run(run: str) -> None:
-    for key in [key for key in _outposts if key[0] == run]:
+    for key in [key for key in list(_outposts) if key[0] == run]:
         _close(key)
 
 

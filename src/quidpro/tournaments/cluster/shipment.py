@@ -3,6 +3,8 @@
 import ast
 import os
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +23,7 @@ _MOST_BYTES = 500 * 2**20
 class Shipment(NamedTuple):
     made_by: tuple[str, int]
     roots: list[str]
-    """The folders from which files are imported."""
+    """The working folder, and those from which files are imported."""
     files: list[tuple[int, str, bytes]]
     """Each with its root, and its path from there."""
     folders: dict[str, int]
@@ -35,14 +37,19 @@ class Shipment(NamedTuple):
         sources = {path for entrant in entrants if not entrant.built_in for path in local_files(entrant)}
         homes = [home for entrant in entrants if (home := home_of(entrant.kind.__module__))]
         places = [*homes, *sorted((Path(entry).resolve() for entry in sys.path), key=lambda p: -len(p.parts))]
-        roots: dict[Path, int] = {}
-        files: list[tuple[int, str, bytes]] = []
-        for source in sorted(sources):
-            root = next((place for place in places if source.is_relative_to(place)), source.parent)
-            for path in (source, *_named_by(source, root)):
-                if path.stat().st_size + sum(len(content) for *_, content in files) > _MOST_BYTES:
-                    raise InputError(f"{path}: the agents' files come to more than {_MOST_BYTES >> 20} MB")
-                files.append((roots.setdefault(root, len(roots)), path.relative_to(root).as_posix(), path.read_bytes()))
+        here = Path.cwd()
+        wanted = {(here, path) for e in entrants for path in _named(e.parameters.values(), here, here)}
+        for source in sources:
+            root, texts = (
+                next((place for place in places if source.is_relative_to(place)), source.parent),
+                _texts(source),
+            )
+            wanted |= {(root, path) for path in (source, *_named(texts, source.parent, root))}
+            wanted |= {(here, path) for path in _named(texts, here, here)}
+        if sum(path.stat().st_size for _, path in wanted) > _MOST_BYTES:
+            raise InputError(f"the agents' files come to more than {_MOST_BYTES >> 20} MB, too much to send")
+        roots = {root: number for number, root in enumerate(dict.fromkeys([here, *sorted(root for root, _ in wanted)]))}
+        files = [(roots[root], path.relative_to(root).as_posix(), path.read_bytes()) for root, path in sorted(wanted)]
         folders = {name: roots[path] for name, path in known_folders().items() if path in roots}
         pickled = cloudpickle.dumps(job._replace(entrants=entrants))
         return Shipment((version("quidpro"), ENGINE), list(map(str, roots)), files, folders, pickled)
@@ -52,6 +59,8 @@ class Shipment(NamedTuple):
         if self.made_by != (version("quidpro"), ENGINE):
             raise InputError(f"the cluster has quidpro {version('quidpro')}, and this is {self.made_by[0]}")
         copies = [scratch / f"{number}.root" for number in range(len(self.roots))]
+        copies[0].mkdir()
+        os.chdir(copies[0])
         for root, name, content in self.files:
             (copies[root] / name).parent.mkdir(parents=True, exist_ok=True)
             (copies[root] / name).write_bytes(content)
@@ -63,10 +72,21 @@ class Shipment(NamedTuple):
             raise InputError(f"the cluster can't load the agents: {type(error).__name__}: {error}") from None
 
 
-def _named_by(source: Path, root: Path) -> list[Path]:
-    """As in `Path(__file__).parent / "weights.npy"`, or the same with one folder between."""
-    constants = (node.value for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Constant))
-    texts = {text for text in constants if isinstance(text, str) and 0 < len(text) < 200 and "\0" not in text}
-    folders = {source.parent, *(source.parent / text for text in texts if os.path.isdir(source.parent / text))}  # noqa: PTH112
-    paths = {(folder / text).resolve() for folder in folders for text in texts if os.path.isfile(folder / text)}  # noqa: PTH113
-    return sorted(path for path in paths if path.is_relative_to(root))
+def _texts(source: Path) -> list[object]:
+    with suppress(SyntaxError, ValueError):
+        return [node.value for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Constant)]
+    return []
+
+
+def _named(values: Iterable[object], folder: Path, root: Path) -> set[Path]:
+    """The files that `values` name, alone or as a folder and a file in it. Hidden ones and join files stay here."""
+    texts = {str(value) for value in values if isinstance(value, str | Path) and 0 < len(str(value)) < 200}
+    folders = {folder, *(folder / text for text in texts if os.path.isdir(folder / text))}  # noqa: PTH112
+    paths = {Path(os.path.normpath(f / text)) for f in folders for text in texts if os.path.isfile(f / text)}  # noqa: PTH113
+    return {
+        path
+        for path in paths
+        if path.is_relative_to(root)
+        and not any(part.startswith(".") for part in path.relative_to(root).parts)
+        and not (path.suffix == ".toml" and b"password" in path.read_bytes())
+    }
