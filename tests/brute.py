@@ -86,7 +86,12 @@ def stationary_values(transitions, rewards, discount, start):
     for table in itertools.product(range(transitions.shape[1]), repeat=len(states)):
         chain = transitions[states, table]
         gains = (chain[:, :, None] * rewards[states, table]).sum(axis=1)
-        rows.append(start @ np.linalg.solve(np.eye(len(states)) - discount * chain, gains))
+        if discount < 1:
+            rows.append(start @ np.linalg.solve(np.eye(len(states)) - discount * chain, gains))
+            continue
+        for _ in range(40):  # the sum over 2^40 steps, which is huge if it never ends
+            gains, chain = gains + chain @ gains, chain @ chain
+        rows.append(start @ gains)
     return np.array(rows)
 
 

@@ -53,7 +53,9 @@ def amqtt_broker(folder):
     with running(sys.executable, "-c", _AMQTT, port, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         assert process.stdout.readline() == "ready\n"
         for name in ("host", *NAMES):
-            (folder / f"{name}.toml").write_text(f'name = "{name}"\nport = {port}\nprefix = "some/where"\n')
+            (folder / f"{name}.toml").write_text(
+                f'name = "{name}"\naddress = "127.0.0.1"\nport = {port}\npassword = "x"\nprefix = "some/where"\n'
+            )
         yield folder
 
 

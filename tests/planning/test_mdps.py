@@ -118,8 +118,7 @@ def test_undiscounted_costs_equal_brute_force_over_policies_that_end(seed):
         transitions[seed % 3, 1], rewards[seed % 3, 1] = np.eye(4)[seed % 3], 0
     mdp = quidpro.MDP(transitions, rewards, terminal=[3])
     transitions[3] = 0
-    transitions[~rewards.any(axis=(2, 3))] = 0
-    points = brute.stationary_values(transitions, rewards, 1 - 1e-13, np.eye(4)[0])
+    points = brute.stationary_values(transitions, rewards, 1, np.eye(4)[0])
     found = quidpro.plan(mdp, "convex")
     assert brute.same(found.values, brute.convex(points[points[:, 0] > -1e6]))
     assert_executes(mdp, found)

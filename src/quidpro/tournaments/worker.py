@@ -29,6 +29,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _GRACE = 2.0  # seconds for a worker to stop a slow agent by itself, before it is killed
 _BEAT_SLOTS = 32  # far more than are used, so that two workers' beats share no cache line
 _SET_PARENT_DEATH_SIGNAL = 1
+_OWN_FOLDER = str(Path(__file__).parents[1])
 _DUMP = getattr(signal, "SIGUSR1", None)
 
 
@@ -55,7 +56,10 @@ class Worker:
     def stop(self, dump: bool = False) -> None:
         if dump and _DUMP and self.process.is_alive():
             os.kill(self.process.pid, _DUMP)
-            self.process.join(0.05)
+            for _ in range(100):  # until the dump has come down to quidpro's own frames
+                self.process.join(0.02)
+                if _OWN_FOLDER in self.stacks.read_text(errors="replace"):
+                    break
         self.process.kill()
         self.process.join()
         self.pipe.close()
@@ -69,8 +73,7 @@ class Worker:
     def last_words(self) -> str:
         """The agent's frames of the stack that the worker dumped, innermost first."""
         lines = self.stacks.read_text(errors="replace").splitlines() if self.stacks.exists() else []
-        own = str(Path(__file__).parents[1])
-        end = next((index for index, line in enumerate(lines) if own in line), len(lines))
+        end = next((index for index, line in enumerate(lines) if _OWN_FOLDER in line), len(lines))
         return "\n".join(lines[:end])
 
 
