@@ -55,7 +55,8 @@ def test_an_approximate_set_of_a_graph_keeps_its_bound(kind, method, seed, epsil
     found, points = quidpro.plan(graph, kind, method=method, epsilon=epsilon), np.array(list(payoffs.values()))
     assert not found.stopped
     assert brute.covers(found, points)
-    assert (found.slack <= epsilon * np.ptp(brute.undominated(points), axis=0) + 1e-8).all()
+    unbeaten = points[~(points[:, None] > points + 1e-9).all(axis=2).any(axis=0)]
+    assert (found.slack <= epsilon * np.ptp(unbeaten, axis=0) + 1e-8).all()
     assert np.allclose([payoffs[policy] for policy in found.policies], found.values)
 
 

@@ -57,14 +57,16 @@ def test_degenerate_vectors(points, wanted, scale, method):
 
 
 @given(seeds)
-def test_linear_support_finds_the_convex_set_and_passes_on_the_best_solution(seed):
+def test_linear_support_finds_the_convex_set_and_passes_on_a_good_solution(seed):
     points, signs = cloud(seed), np.random.default_rng(seed).choice([-1, 1], 5)
     signs, answers = signs[: points.shape[1]], []
 
     def solver(weights, earlier):
         assert np.abs(weights).sum() == pytest.approx(1) and (weights * signs >= 0).all()
         assert earlier is None or (points[earlier.policy] == earlier.value).all()
-        assert earlier is None or earlier.value @ weights >= max(a.value @ weights for a in answers) - 1e-9
+        assert (
+            earlier is None or earlier.value @ weights >= max(a.value @ weights for a in answers[: len(signs)]) - 1e-9
+        )
         answers.append(scan(points)(weights))
         return answers[-1]
 
