@@ -12,6 +12,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from itertools import product
+from pathlib import Path
 
 import aiomqtt
 from common import load, print_header, print_row, timed
@@ -21,6 +22,11 @@ from quidpro.negotiation.mqtt.join import Join, read_join
 
 ROUNDS, REQUESTS = 100, 20_000
 PAYLOAD = b"x" * 250
+MANY = [(1000, "linear"), (10_000, "linear")]
+SERVED = {
+    "Built in": ("boulware", [*MANY, (10_000, "random"), (1, "hardliner")]),
+    "Plain Python": (f"{Path(__file__).with_name('plain_agents.py')}:Late", MANY),
+}
 
 
 def client(join: Join) -> aiomqtt.Client:
@@ -73,18 +79,21 @@ def over_mqtt(scenario: quidpro.Scenario) -> None:
         with running(__file__, broker.join_file("echo")) as process:
             process.stdout.readline()
             bare = {width: max(asyncio.run(bare_rate(host, width)) for _ in range(3)) for width in (1, 20, 200, 900)}
-        print_header("At once", "Remote moves in each", "A second", "Bare loop", "", "Same trace as compiled")
-        with running("-m", "quidpro", "agent", "boulware", "--join", broker.join_file("far")):
-            asyncio.run(at_once(scenario, [("mqtt:far,linear", {})], broker=host))
-            for count, opponent in ((1, "hardliner"), (1000, "linear"), (10_000, "linear"), (10_000, "random")):
-                rounds = ROUNDS if count > 1 else 5000
-                games = [(["mqtt:far", opponent], {"seed": seed, "rounds": rounds}) for seed in range(count)]
-                seconds, results = timed(lambda games=games: asyncio.run(at_once(scenario, games, broker=host)))
-                local = [quidpro.negotiate(scenario, ["boulware", agents[1]], **own) for agents, own in games]
-                same = sum(alike(a, b) for a, b in zip(results, local, strict=True))
-                moves, best = sum(result.rounds for result in results), bare[1] if count == 1 else max(bare.values())
-                rates = f"{moves / seconds:,.0f}", f"{best:,.0f}", f"**{moves / seconds / best:.0%}**"
-                print_row(f"{count:,}", f"{moves / count:,.1f}", *rates, f"{same:,}")
+        print_header("Served agent", "At once", "Remote moves in each", "A second", "Bare loop", "", "Same as local")
+        for label, (agent, rows) in SERVED.items():
+            with running("-m", "quidpro", "agent", agent, "--join", broker.join_file("far")):
+                asyncio.run(at_once(scenario, [("mqtt:far,linear", {})], broker=host))
+                for count, opponent in rows:
+                    rounds = ROUNDS if count > 1 else 5000
+                    games = [(["mqtt:far", opponent], {"seed": seed, "rounds": rounds}) for seed in range(count)]
+                    seconds, results = timed(lambda games=games: asyncio.run(at_once(scenario, games, broker=host)))
+                    entrant = quidpro.entrant(agent)
+                    local = [quidpro.negotiate(scenario, [entrant, opponent], **own) for _, own in games]
+                    same = sum(alike(a, b) for a, b in zip(results, local, strict=True))
+                    moves = sum(result.rounds for result in results)
+                    best = bare[1] if count == 1 else max(bare.values())
+                    rates = f"{moves / seconds:,.0f}", f"{best:,.0f}", f"**{moves / seconds / best:.0%}**"
+                    print_row(label, f"{count:,}", f"{moves / count:,.1f}", *rates, f"{same:,}")
 
 
 def alike(a: quidpro.Negotiation, b: quidpro.Negotiation) -> bool:

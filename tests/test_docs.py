@@ -47,6 +47,9 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch, request):
                 assert set(re.findall(r" (--\S+)", rest)) <= set(run(command, "--help").stdout.split())
         else:
             (file := tmp_path / f"example.{language}").write_text(text)
+            if "private: true" in text:
+                assert quidpro.load_scenario(file).private
+                continue
             assert (done := run(_command_for(text), file, cwd=tmp_path)).returncode == 0, done.stderr
 
 

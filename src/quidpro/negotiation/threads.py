@@ -11,10 +11,12 @@ import sys
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 _MOST_THREADS = 4096
 _LOOK, _IDLE = 0.005, 5.0  # seconds
@@ -30,6 +32,24 @@ def interrupt(thread: int) -> None:
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stop))
 
 
+class _Returns:
+    """Results on their way to one event loop. To wake it for each would cost more than most moves do."""
+
+    def __init__(self) -> None:
+        self.results: deque[tuple[asyncio.Future[Any], Any]] = deque()
+        self.announced = False
+
+    def settle(self) -> None:
+        self.announced = False  # first, so that a result that comes meanwhile is taken here or announced anew
+        while self.results:
+            future, value = self.results.popleft()
+            if not future.done():
+                future.set_result(value)
+
+
+_returns: WeakKeyDictionary[asyncio.AbstractEventLoop, _Returns] = WeakKeyDictionary()
+
+
 class Call:
     """Starts `function`. `result` is a future of what it returns; it must raise nothing."""
 
@@ -38,6 +58,7 @@ class Call:
         self._thread: int | None = None
         self._lock, self._stopped = threading.Lock(), False
         self.result: asyncio.Future[Any] = self._loop.create_future()
+        self._returns = _returns.get(self._loop) or _returns.setdefault(self._loop, _Returns())
         _pool().submit(self)
 
     def stack(self) -> list[traceback.FrameSummary]:
@@ -63,13 +84,12 @@ class Call:
         finally:
             with self._lock:
                 self._thread = None
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._settle, value)
+        self._returns.results.append((self.result, value))
+        if not self._returns.announced:
+            self._returns.announced = True
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._returns.settle)
         return not self._stopped
-
-    def _settle(self, value: Any) -> None:
-        if not self.result.done():
-            self.result.set_result(value)
 
 
 class _Pool:
