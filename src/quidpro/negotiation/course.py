@@ -24,7 +24,7 @@ Entry = tuple[Action, int]
 ACCEPTED, WALKED = (ACCEPT, int(ACCEPT)), (WALK_AWAY, int(WALK_AWAY))
 FOUL = ~FAULT
 NO_OFFER = "accepted when there was no offer"
-_OWN_FOLDER = str(Path(__file__).parents[1])
+OWN_FOLDER = str(Path(__file__).parents[1])
 
 
 class IllegalMoveError(Exception):
@@ -94,7 +94,7 @@ def blame(error: BaseException, seat: int, round: int) -> Fault:
 
 def agents_frames(stack: Sequence[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
     """Those below quidpro's first call of the agent, and not quidpro's own."""
-    own = [frame.filename.startswith(_OWN_FOLDER) for frame in stack]
+    own = [frame.filename.startswith(OWN_FOLDER) for frame in stack]
     start = own.index(True) if any(own) else 0
     return [frame for frame, skipped in zip(stack[start:], own[start:], strict=True) if not skipped]
 

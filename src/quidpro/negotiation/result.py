@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from quidpro.documents import without_nan
+from quidpro.errors import counted
 from quidpro.frozen import Floats
 from quidpro.negotiation.referee import ACCEPT, AGREEMENT, ENDINGS, discounted, time_in
 from quidpro.negotiation.rules import Rules
@@ -115,7 +116,7 @@ class Negotiation:
             when = "before its first move" if self.fault.round < 0 else f"in round {self.fault.round}"
             culprit = f"{self.agents[self.fault.seat]} ({self.scenario.parties[self.fault.seat].name})"
             return f"Fault by {culprit} {when}, {self.fault.kind}: {self.fault.message}"
-        rounds = f"{self.rounds:,} round{'' if self.rounds == 1 else 's'}"
+        rounds = counted(self.rounds, "round")
         if self.ending == "agreement":
             return f"Agreement after {rounds}"
         if self.ending == "walk-away":

@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -50,10 +50,9 @@ class Chance(Document):
 
 def returns_of(given: list[Chance] | Vector, objectives: Objectives) -> Distribution:
     """Of a vector, or of a list of chances."""
-    if not (isinstance(given, list) and given and isinstance(given[0], Chance)):
+    if not _is_lottery(given):
         return Distribution([objectives.vector(given)])
-    chances = [chance for chance in given if isinstance(chance, Chance)]
-    return Distribution([objectives.vector(c.value) for c in chances], [c.probability for c in chances])
+    return Distribution([objectives.vector(c.value) for c in given], [c.probability for c in given])
 
 
 def _objectives(given: Names | None, sample: Any) -> Objectives:
@@ -79,7 +78,7 @@ class OptionsDocument(ProblemRecipe):
         return Options(entries if named is self.options else list(entries.values()), objectives, name)
 
 
-def _is_lottery(given: Any) -> bool:
+def _is_lottery(given: Any) -> TypeGuard[list[Chance]]:
     return isinstance(given, list) and bool(given) and isinstance(given[0], Chance)
 
 
@@ -175,7 +174,7 @@ def _check_states(rows: list[Transition], start: Any, terminal: Any) -> None:
     ends = set(map(spelling, terminal if isinstance(terminal, list | tuple) else [terminal]))
     origins = start if isinstance(start, dict) else [rows[0].state if start is None else start]
     reached = {spelling(state) for state in (*origins, *(row.next for row in rows if row.next is not None))}
-    words = list({re.sub(r"[\W\d]", "", state): state for state in reached}.items())[:2000]
+    words = dict(list({re.sub(r"[\W\d]", "", state): state for state in reached}.items())[:2000])
     cleared: set[str] = set()
     for number, row in enumerate(rows, 1):
         state = spelling(row.state)
@@ -183,8 +182,8 @@ def _check_states(rows: list[Transition], start: Any, terminal: Any) -> None:
             raise InputError(f"transitions.{number}: state {row.state!r} is terminal, so it can't have an action")
         if state not in reached and (word := re.sub(r"[\W\d]", "", state)) not in cleared and len(cleared) < 100:
             cleared.add(word)
-            if word not in dict(words) and (near := difflib.get_close_matches(word, dict(words), 1, 0.75)):
-                meant = dict(words)[near[0]]
+            if word not in words and (near := difflib.get_close_matches(word, words, 1, 0.75)):
+                meant = words[near[0]]
                 raise InputError(f"transitions.{number}: nothing leads to state {row.state!r}; did you mean {meant!r}?")
 
 

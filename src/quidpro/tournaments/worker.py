@@ -1,6 +1,5 @@
 """One worker process, from the inside and from the outside."""
 
-import ctypes
 import faulthandler
 import multiprocessing
 import os
@@ -21,6 +20,8 @@ from quidpro.errors import InputError, WorkerError
 from quidpro.negotiation import background
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.compiled_agent import compile_strategy
+from quidpro.negotiation.course import OWN_FOLDER
+from quidpro.negotiation.lifetime import die_with_parent
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, ROUND, SEAT, Fault, Watch
 from quidpro.tournaments.batches import Batch, Job, play_batch
 
@@ -28,8 +29,6 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 """A fork starts at once, with every kernel loaded. Other systems have no safe one."""
 _GRACE = 2.0  # seconds for a worker to stop a slow agent by itself, before it is killed
 _BEAT_SLOTS = 32  # far more than are used, so that two workers' beats share no cache line
-_SET_PARENT_DEATH_SIGNAL = 1
-_OWN_FOLDER = str(Path(__file__).parents[1])
 _DUMP = getattr(signal, "SIGUSR1", None)
 
 
@@ -58,7 +57,7 @@ class Worker:
             os.kill(self.process.pid, _DUMP)
             for _ in range(100):  # until the dump has come down to quidpro's own frames
                 self.process.join(0.02)
-                if _OWN_FOLDER in self.stacks.read_text(errors="replace"):
+                if OWN_FOLDER in self.stacks.read_text(errors="replace"):
                     break
         self.process.kill()
         self.process.join()
@@ -73,7 +72,7 @@ class Worker:
     def last_words(self) -> str:
         """The agent's frames of the stack that the worker dumped, innermost first."""
         lines = self.stacks.read_text(errors="replace").splitlines() if self.stacks.exists() else []
-        end = next((index for index, line in enumerate(lines) if _OWN_FOLDER in line), len(lines))
+        end = next((index for index, line in enumerate(lines) if OWN_FOLDER in line), len(lines))
         return "\n".join(lines[:end])
 
 
@@ -95,8 +94,7 @@ def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None
     job = parcel.job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    if sys.platform == "linux":  # that thread can't run while an agent hangs in C code
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    die_with_parent()  # that thread can't run while an agent hangs in C code
     os.dup2(2, 1)  # what agents print must not end up in the command's JSON
     sys.stdout = sys.stderr
     last_words = stacks.open("w")

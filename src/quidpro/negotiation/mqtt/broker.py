@@ -1,13 +1,11 @@
 """Sets up and runs Mosquitto, with a password for each participant and topics that only it may use."""
 
-import ctypes
 import datetime
 import getpass
 import ipaddress
 import os
 import secrets
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -19,11 +17,11 @@ from typing import Self
 
 from quidpro.errors import BrokerError, InputError
 from quidpro.negotiation import background
+from quidpro.negotiation.lifetime import die_with_parent
 from quidpro.negotiation.mqtt.join import HOST, Join, checked_name, is_loopback, read_join, write_secret
 from quidpro.negotiation.mqtt.messages import MOST_PROFILE_BYTES
 
 _PLACES = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin", r"C:\Program Files\mosquitto")
-_SET_PARENT_DEATH_SIGNAL = 1
 _CONFIGURATION = """\
 # Written by `quidpro broker`, which replaces it each time.
 user {user}
@@ -162,11 +160,7 @@ class Broker:
             self._process.wait()
 
 
-def _end_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-
-
-_PRELUDE = _end_with_parent if sys.platform == "linux" else None
+_PRELUDE = die_with_parent if sys.platform == "linux" else None
 
 
 def _checked_bind(bind: str) -> str:
