@@ -307,9 +307,8 @@ def test_a_tournament_over_mqtt_has_the_local_records(folder, tmp_path):
 def test_the_standalone_client_completes_a_tournament(folder):
     client = ROOT / "agents/mqtt_client.py"
     assert "import quidpro" not in client.read_text() and "from quidpro" not in client.read_text()
-    scenarios = [JOB, ROOT / "scenarios/holiday.csv", ROOT / "scenarios/reservoir.yaml", pie(3, reservation=0.3)]
-    scenarios.append(quidpro.generate_scenario(kind="rectangles"))
+    scenarios = [ROOT / "scenarios", quidpro.generate_scenario(kind="rectangles"), pie(reservation=0.3)]
     with running(sys.executable, client, folder / "alice.toml"):
-        results = play(scenarios, "mqtt:alice,conceder,random", broker=folder / "host.toml")
+        results = play(scenarios, "mqtt:alice,conceder,random", broker=folder / "host.toml", self_play=True)
     standing = next(standing for standing in results.leaderboard if standing.agent == "mqtt:alice")
-    assert standing.faults == 0 and standing.agreement_rate > 0.5 and standing.score > results.leaderboard[-1].score
+    assert (standing.faults, results.leaderboard[0].agent) == (0, "mqtt:alice") and standing.agreement_rate > 0.5
