@@ -184,8 +184,14 @@ def validate(data: object, model: type[Model], path: Path | None = None, within:
     try:
         return model.model_validate(data)
     except pydantic.ValidationError as failure:
-        # Of the branches of a union, the one that got furthest is the one that the writer meant.
-        error = max(failure.errors(), key=lambda e: (len(_steps(data, e["loc"])), not e["type"].endswith("_type")))
+        raise explained(failure, data, path, within) from None
+
+
+def explained(
+    failure: pydantic.ValidationError, data: object, path: Path | None = None, within: Sequence[str] = ()
+) -> InputError:
+    # Of the branches of a union, the one that got furthest is the one that the writer meant.
+    error = max(failure.errors(), key=lambda e: (len(_steps(data, e["loc"])), not e["type"].endswith("_type")))
     steps, cause = [*within, *_steps(data, error["loc"])], error.get("ctx", {}).get("error")
     if error["type"] == "missing":
         message = f"{error['loc'][-1]!r} is missing"
@@ -201,7 +207,7 @@ def validate(data: object, model: type[Model], path: Path | None = None, within:
     if path is not None and path.suffix.lower() != ".json":
         keys = [*steps, cause.key] if isinstance(cause, _UnknownKeyError) else steps
         place.insert(0, f"line {_line(path, keys)}")
-    raise InputError(": ".join([*place, message]))
+    return InputError(": ".join([*place, message]))
 
 
 class _Index(int):

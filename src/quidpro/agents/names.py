@@ -1,22 +1,18 @@
 """From what a user calls an agent to an entrant."""
 
-import importlib
 import inspect
-import sys
-import traceback
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from quidpro.agents import BUILT_IN
 from quidpro.agents.human import Human
-from quidpro.agents.sources import import_file
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
 from quidpro.negotiation.entrant import Entrant
+from quidpro.sources import find_class
 
 AgentLike = str | type[Agent] | Agent | Entrant
 NAMED: dict[str, type[Agent]] = BUILT_IN | {"human": Human}
@@ -102,31 +98,10 @@ def _check(made: Entrant) -> None:
 
 
 def _find(name: str, folder: Path) -> Any:
-    source, colon, attribute = name.rpartition(":")
-    if not colon:
+    if ":" not in name:
         if (kind := NAMED.get(name.lower().replace("_", "-"))) is None:
             hint = f"name its class too, as {name}:Class" if name.endswith(".py") else suggest(name, NAMED)
             raise InputError(f"unknown agent {name!r}; {hint}")
         return kind
     with located(f"agent {name!r}"):
-        module = _import(source, folder)
-        if not hasattr(module, attribute):
-            agents = [key for key, value in vars(module).items() if inspect.isclass(value) and issubclass(value, Agent)]
-            hint = suggest(attribute, agents) if agents else "it defines no agent"
-            raise InputError(f"{source} has no {attribute!r}; {hint}")
-        return getattr(module, attribute)
-
-
-def _import(source: str, folder: Path) -> ModuleType:
-    path = (folder / Path(source).expanduser()).resolve()
-    if not source.endswith(".py"):
-        if str(folder.resolve()) not in sys.path:  # as `python -m` would have it
-            sys.path.append(str(folder.resolve()))
-    elif not path.is_file():
-        raise InputError(f"there is no file {folder / source}")
-    try:
-        return import_file(path) if source.endswith(".py") else importlib.import_module(source)
-    except (Exception, SystemExit) as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        line = f" at line {frames[-1].lineno}" if frames else ""
-        raise InputError(f"importing {source} failed{line}: {type(error).__name__}: {error}") from None
+        return find_class(name, folder, Agent)

@@ -82,7 +82,7 @@ class Formula(Frozen):
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             hint = "write each product with *, and a space or hyphen in a name as _"
             raise InputError(f"the formula {text[:80]!r} can't be read; {hint}") from None
-        self._term = self._read(tree.body, 0)
+        self._tree, self._term = tree.body, self._read(tree.body, 0)
         self.affine = self._term.degree <= 1
         """Whether its form shows it to be a weighted sum plus a constant."""
 
@@ -90,6 +90,26 @@ class Formula(Frozen):
         """NaN or infinite where it is undefined."""
         with np.errstate(all="ignore"):
             return self._term.compute(rows) + np.zeros(len(rows))
+
+    def separates(self, name: str) -> bool:
+        """Whether its form shows it to be a constant times this variable, plus terms without it."""
+        column = self.names.index(name)
+
+        def fits(node: ast.expr) -> bool:
+            match node:
+                case ast.UnaryOp(ast.UAdd() | ast.USub(), operand):
+                    return fits(operand)
+                case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                    return fits(left) and fits(right)
+                case ast.BinOp(left, ast.Mult() | ast.Div(), right) if not self._read(right, 0).degree:
+                    return fits(left)
+                case ast.BinOp(left, ast.Mult(), right) if not self._read(left, 0).degree:
+                    return fits(right)
+            called = {part.func for part in ast.walk(node) if isinstance(part, ast.Call)}
+            used = [part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part not in called]
+            return isinstance(node, ast.Name) or column not in map(self._column, used)
+
+        return fits(self._tree)
 
     def _read(self, node: ast.expr, depth: int) -> _Term:
         if depth > _MOST_DEPTH:

@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from quidpro.agents.sources import home_of
 from quidpro.negotiation.entrant import Entrant
+from quidpro.sources import home_of
 
 ENGINE = 1
 """Goes up whenever the same seed could give another negotiation: a change to the referee, a ladder or a built-in."""

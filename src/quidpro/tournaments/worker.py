@@ -15,7 +15,6 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from quidpro.agents.sources import adopt_folders, known_folders
 from quidpro.errors import InputError, WorkerError
 from quidpro.negotiation import background
 from quidpro.negotiation.arena import Arena
@@ -23,6 +22,7 @@ from quidpro.negotiation.compiled_agent import compile_strategy
 from quidpro.negotiation.course import OWN_FOLDER
 from quidpro.negotiation.lifetime import die_with_parent
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, ROUND, SEAT, Fault, Watch
+from quidpro.sources import adopt_folders, known_folders
 from quidpro.tournaments.batches import Batch, Job, play_batch
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"

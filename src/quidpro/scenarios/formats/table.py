@@ -1,36 +1,29 @@
 """A CSV table with a row per outcome: its issues' values, and a utility for each party."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from quidpro.documents import read_text
 from quidpro.errors import InputError, listing, located, suggest
 from quidpro.preferences.issues import Value
 from quidpro.preferences.space import OutcomeSpace
 from quidpro.preferences.utility import TableUtility
 from quidpro.scenarios.scenario import Party, Scenario
+from quidpro.sheets import NUMBER, SUMMARIES, Cells, Line, numbers, read_sheet
 
 _MARK = re.compile(r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I)
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TERMS = dict.fromkeys(("discount", "discount factor"), "discount") | dict.fromkeys(
     ("reservation", "reservation value", "reserved value", "batna", "disagreement", "no deal"), "reservation"
 )
-_SUMMARIES = {"total", "totals", "sum", "grand total"}
 
-Line = tuple[int, list[str]]
-Columns = dict[str, list[tuple[int, str]]]
-"""By name, each cell with its line."""
+Columns = dict[str, Cells]
 
 
 def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
     with located(path):
-        header, lines = _split(read_text(path))
+        header, lines, _ = read_sheet(path, lambda text, _: re.search(r"[\s:#]", text))
+        header[0] = re.sub(r"^column \d+$", "outcome", header[0]) if "outcome" not in header else header[0]
         terms, lines = _take_terms(lines)
         if not lines:
             raise InputError("the table has a header but no outcomes")
@@ -44,60 +37,19 @@ def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
         for column in chosen or party_columns:
             with located(f"column {column!r}"):
                 cells = {term: (line, row[header.index(column)]) for term, (line, row) in terms.items()}
-                settings = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
-                parties.append(Party(names[column], TableUtility(space, _numbers(columns[column])), **settings))
+                settings = {term: numbers([cell])[0] for term, cell in cells.items() if cell[1]}
+                parties.append(Party(names[column], TableUtility(space, numbers(columns[column])), **settings))
         note = f"Issues are the columns {listing(issue_columns)}; utilities are {listing(party_columns)}."
         return Scenario(parties, path.stem, [note] if issue_columns else [])
-
-
-def _split(text: str) -> tuple[list[str], list[Line]]:
-    """The header and the numbered rows under it, without titles, notes, and empty rows and columns."""
-    try:
-        separator = max(";\t|,", key=lambda mark: _evenness(_cells(text[:65536].rpartition("\n")[0] or text, mark)))
-        lines = _cells(text, separator)
-    except csv.Error as error:
-        raise InputError(f"not a CSV table: {error}") from None
-    filled = [index for index, (_, cells) in enumerate(lines) if sum(map(bool, cells)) > 1]
-    if not filled:
-        raise InputError("found no columns; separate them with commas, semicolons or tabs")
-    width = Counter(sum(map(bool, lines[index][1])) for index in filled).most_common(1)[0][0]
-    # A header may leave the cell above the outcomes' labels empty; anything shorter is a title.
-    first = next(index for index in filled if sum(map(bool, lines[index][1])) >= width - 1)
-    (_, header), lines = lines[first], lines[first + 1 :]
-    while lines and sum(map(bool, lines[-1][1])) == 1 and re.search(r"[\s:#]", "".join(lines[-1][1])):
-        lines.pop()
-    lines = [(line, cells) for line, cells in lines if cells != header]
-    for line, cells in lines:
-        if any(cells[len(header) :]):
-            raise InputError(f"line {line} has {len(cells)} cells, but the header has {len(header)}")
-        cells += [""] * (len(header) - len(cells))
-    used = [i for i, name in enumerate(header) if name or any(cells[i] for _, cells in lines)]
-    if any(_NUMBER.fullmatch(header[i]) for i in used):
-        raise InputError(f"the first row must name the columns, but it is {listing(header)}")
-    names = [header[i] or ("outcome" if i == used[0] else f"column {i + 1}") for i in used]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"two columns are named {repeated[0]!r}")
-    return names, [(line, [cells[i] for i in used]) for line, cells in lines]
-
-
-def _cells(text: str, separator: str) -> list[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in lines if any(cells) and cells[0].lower() != "sep="]
-
-
-def _evenness(lines: list[Line]) -> int:
-    """How many rows have the commonest width. The true separator makes the most rows alike."""
-    return max(Counter(len(cells) for _, cells in lines if len(cells) > 1).values(), default=0)
 
 
 def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
     terms: dict[str, Line] = {}
     outcomes = []
     for line, cells in lines:
-        words = [cell for cell in cells if cell and not _NUMBER.fullmatch(cell)]
+        words = [cell for cell in cells if cell and not NUMBER.fullmatch(cell)]
         label = words[0].casefold().replace("_", " ").rstrip(":") if len(words) == 1 else ""
-        if label in _SUMMARIES and line == lines[-1][0]:
+        if label in SUMMARIES and line == lines[-1][0]:
             raise InputError(f"line {line} looks like a total; delete it, or move it up if it is an outcome")
         if label not in _TERMS:
             outcomes.append((line, cells))
@@ -136,21 +88,21 @@ def _last_columns(columns: Columns) -> list[str]:
     numeric: list[str] = []
     for name, cells in reversed(columns.items()):
         # One bad cell doesn't make a column an issue: it is reported when the column is read.
-        if 2 * sum(bool(_NUMBER.fullmatch(cell)) for _, cell in cells) < len(cells):
+        if 2 * sum(bool(NUMBER.fullmatch(cell)) for _, cell in cells) < len(cells):
             break
         numeric.insert(0, name)
     if len(numeric) < 2:
         name = list(columns)[-1 - len(numeric)]
-        line, cell = next((line, cell) for line, cell in columns[name] if not _NUMBER.fullmatch(cell))
+        line, cell = next((line, cell) for line, cell in columns[name] if not NUMBER.fullmatch(cell))
         raise InputError(f"the last two columns must hold utilities, but {name!r} has {cell!r} on line {line}")
     if len(numeric) == 2:
         return numeric
-    numbers = {}
+    read = {}
     for name in numeric:
         with located(f"column {name!r}"):
-            numbers[name] = _numbers(columns[name])
-    whole = [all(number.is_integer() for number in numbers[name]) for name in numeric]
-    unit = [all(0 <= number <= 1 for number in numbers[name]) for name in numeric]
+            read[name] = numbers(columns[name])
+    whole = [all(number.is_integer() for number in read[name]) for name in numeric]
+    unit = [all(0 <= number <= 1 for number in read[name]) for name in numeric]
     if all(unit[-2:]) and all(whole[:-2]) and not unit[-3]:
         return numeric[-2:]
     labels = list(zip(*([cell for _, cell in columns[name]] for name in columns if name not in numeric), strict=True))
@@ -160,19 +112,6 @@ def _last_columns(columns: Columns) -> list[str]:
         f"can't tell which of {listing(numeric)} are utilities; "
         f"head them like `utility {numeric[-1]}`, or name them as profiles"
     )
-
-
-def _numbers(cells: list[tuple[int, str]]) -> list[float]:
-    commas_are_points = any("," in cell and not _THOUSANDS.fullmatch(cell) for _, cell in cells)
-    numbers = []
-    for line, cell in cells:
-        if not _NUMBER.fullmatch(cell := cell.replace("−", "-")):
-            raise InputError(f"line {line}: {repr(cell) if cell else 'an empty cell'} is not a number")
-        if "," in cell and not commas_are_points:
-            raise InputError(f"line {line}: the comma in {cell!r} could mark decimals or thousands; write it without")
-        number = cell.replace(",", ".")
-        numbers.append(float(number[:-1]) / 100 if number.endswith("%") else float(number))
-    return numbers
 
 
 def _space(columns: Columns) -> OutcomeSpace:
@@ -187,7 +126,7 @@ def _space(columns: Columns) -> OutcomeSpace:
     return OutcomeSpace({name: list(dict.fromkeys(column)) for name, column in values.items()}, outcomes)
 
 
-def _values(name: str, cells: list[tuple[int, str]]) -> list[Value]:
+def _values(name: str, cells: Cells) -> list[Value]:
     """Numbers, if every cell reads back as it was typed, and else text."""
     if line := next((line for line, cell in cells if not cell), None):
         raise InputError(f"line {line}: column {name!r} is empty")

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import cloudpickle
 
 from quidpro.agents.names import resolve
-from quidpro.agents.sources import adopt_folders, home_of, known_folders
 from quidpro.errors import InputError
+from quidpro.sources import adopt_folders, home_of, known_folders
 from quidpro.tournaments.batches import Job
 from quidpro.tournaments.fingerprint import ENGINE, local_files
 

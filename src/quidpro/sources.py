@@ -1,4 +1,4 @@
-"""Imports agents' files so that each folder has its own helpers: two entrants may both have a `utils.py`.
+"""Imports users' files so that each folder has its own helpers: two entrants may both have a `utils.py`.
 
 A folder becomes a package under a private name, and its files' plain imports look there first.
 """
@@ -6,12 +6,16 @@ A folder becomes a package under a private name, and its files' plain imports lo
 import builtins
 import hashlib
 import importlib.util
+import inspect
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from quidpro.errors import InputError, suggest
 
 _PREFIX = "_quidpro_folder_"
 
@@ -94,6 +98,32 @@ def import_file(path: Path) -> ModuleType:
             del sys.modules[name]
             raise
     return sys.modules[name]
+
+
+def find_class(name: str, folder: Path, kind: type) -> Any:
+    """What `file.py:Class` or `module:Class` names. If it isn't there, the error suggests subclasses of `kind`."""
+    source, _, attribute = name.rpartition(":")
+    module = _import(source, folder)
+    if not hasattr(module, attribute):
+        others = [key for key, value in vars(module).items() if inspect.isclass(value) and issubclass(value, kind)]
+        hint = suggest(attribute, others) if others else f"it defines no {kind.__name__.lower()}"
+        raise InputError(f"{source} has no {attribute!r}; {hint}")
+    return getattr(module, attribute)
+
+
+def _import(source: str, folder: Path) -> ModuleType:
+    path = (folder / Path(source).expanduser()).resolve()
+    if not source.endswith(".py"):
+        if str(folder.resolve()) not in sys.path:  # as `python -m` would have it
+            sys.path.append(str(folder.resolve()))
+    elif not path.is_file():
+        raise InputError(f"there is no file {folder / source}")
+    try:
+        return import_file(path) if source.endswith(".py") else importlib.import_module(source)
+    except (Exception, SystemExit) as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = f" at line {frames[-1].lineno}" if frames else ""
+        raise InputError(f"importing {source} failed{line}: {type(error).__name__}: {error}") from None
 
 
 def home_of(module: str) -> Path | None:
