@@ -1,0 +1,1 @@
+"""Exact winner determination: an integer programme, solved with everyone and without each winner."""
