@@ -9,11 +9,25 @@ from typing import TYPE_CHECKING, Any
 _HOMES = {
     "agents.conformance": "AgentCheck",
     "agents.names": "entrant",
+    "api.auctions": "auction audit check_mechanism compare load_lies load_market",
     "api.deciding": "decide",
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
     "api.remote": "serve",
     "errors": "BrokerError InputError",
+    "mechanisms.auction": "Auction",
+    "mechanisms.audits.audit": "Audit",
+    "mechanisms.audits.conformance": "MechanismCheck",
+    "mechanisms.audits.lie": "Lie",
+    "mechanisms.bundles.bundles": "Bundles",
+    "mechanisms.choices.choice": "Choice",
+    "mechanisms.comparison": "Comparison",
+    "mechanisms.divisions.division": "Division",
+    "mechanisms.market": "Market",
+    "mechanisms.mechanism": "Award Bids Mechanism",
+    "mechanisms.sales.sale": "Sale",
+    "mechanisms.simulation": "Simulation",
+    "mechanisms.tenders.tender": "Tender",
     "negotiation.agent": "Action Agent Turn",
     "negotiation.compiled_agent": "CompiledAgent Seat",
     "negotiation.mqtt.broker": "Broker",
@@ -37,10 +51,8 @@ _HOMES = {
     "preferences.rectangles": "Rectangle RectangleUtility",
     "preferences.space": "Outcome OutcomeSpace",
     "preferences.utility": "CallableUtility PrivateUtility TableUtility Utility",
-    "preferences.value_utilities": (
-        "ChebyshevUtility FormulaUtility FunctionUtility LinearUtility PrivateValueUtility "
-        "ProductUtility ThresholdUtility ValueUtility"
-    ),
+    "preferences.value_utilities": "ChebyshevUtility FormulaUtility FunctionUtility LinearUtility "
+    "PrivateValueUtility ProductUtility ThresholdUtility ValueUtility",
     "preferences.welfare": "Welfare",
     "reports.pages": "write_report",
     "scenarios.analysis": "Analysis analyse",
@@ -57,6 +69,12 @@ __all__ = sorted(_HOME_OF)
 if TYPE_CHECKING:
     from quidpro.agents.conformance import AgentCheck as AgentCheck
     from quidpro.agents.names import entrant as entrant
+    from quidpro.api.auctions import auction as auction
+    from quidpro.api.auctions import audit as audit
+    from quidpro.api.auctions import check_mechanism as check_mechanism
+    from quidpro.api.auctions import compare as compare
+    from quidpro.api.auctions import load_lies as load_lies
+    from quidpro.api.auctions import load_market as load_market
     from quidpro.api.deciding import decide as decide
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate
@@ -67,6 +85,21 @@ if TYPE_CHECKING:
     from quidpro.api.remote import serve as serve
     from quidpro.errors import BrokerError as BrokerError
     from quidpro.errors import InputError as InputError
+    from quidpro.mechanisms.auction import Auction as Auction
+    from quidpro.mechanisms.audits.audit import Audit as Audit
+    from quidpro.mechanisms.audits.conformance import MechanismCheck as MechanismCheck
+    from quidpro.mechanisms.audits.lie import Lie as Lie
+    from quidpro.mechanisms.bundles.bundles import Bundles as Bundles
+    from quidpro.mechanisms.choices.choice import Choice as Choice
+    from quidpro.mechanisms.comparison import Comparison as Comparison
+    from quidpro.mechanisms.divisions.division import Division as Division
+    from quidpro.mechanisms.market import Market as Market
+    from quidpro.mechanisms.mechanism import Award as Award
+    from quidpro.mechanisms.mechanism import Bids as Bids
+    from quidpro.mechanisms.mechanism import Mechanism as Mechanism
+    from quidpro.mechanisms.sales.sale import Sale as Sale
+    from quidpro.mechanisms.simulation import Simulation as Simulation
+    from quidpro.mechanisms.tenders.tender import Tender as Tender
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
     from quidpro.negotiation.agent import Turn as Turn
@@ -131,8 +164,8 @@ else:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version("quidpro")
-        if name == "agents":
-            return import_module("quidpro.agents")
+        if name in ("agents", "mechanisms"):
+            return import_module(f"quidpro.{name}")
         if name not in _HOME_OF:
             raise AttributeError(f"module 'quidpro' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"quidpro.{_HOME_OF[name]}"), name)

@@ -141,7 +141,7 @@ def _text(value: object) -> str:
 
 def _points(cells: Iterable[str]) -> str:
     """The marks that some cell shows to be the decimal point."""
-    found = set()
+    found = set[str]()
     for cell in cells:
         if ("," in cell or "." in cell) and not isinstance(cell, _Stored):
             parts = _AMOUNT.fullmatch(cell.replace("−", "-"))

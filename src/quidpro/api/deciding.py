@@ -29,6 +29,7 @@ def decide(
     agents: Sequence[AgentLike] | str | None = None,
     *,
     mediator: MediatorLike | None = None,
+    mechanism: str | None = None,
     isolated: bool = False,
     broker: JoinLike | None = None,
     parameters: Mapping[str, Any] | None = None,
@@ -38,11 +39,16 @@ def decide(
     """Plan a shared problem, settle on a policy, and execute it in simulation.
 
     `agents` bargain: one for each party or one kind for all, and `boulware` by default. A `mediator`, which is a
-    `Welfare` or its name, chooses in their place. `settings` are `episodes` and those of `negotiate`. With a file they
-    may also be `mixtures`, `criterion` and those of `plan`, and whatever is given here overrides the file's entry.
+    `Welfare` or its name, chooses in their place. So does `mechanism="vcg"`, with payments that make it best for
+    each party to report its true utility.
+
+    `settings` are `episodes` and those of `negotiate`. With a file they may also be `mixtures`, `criterion` and those
+    of `plan`, and whatever is given here overrides the file's entry.
     """
     if agents is not None and mediator is not None:
         raise InputError("give either agents or a mediator")
+    if mechanism is not None and (agents is not None or mediator is not None):
+        raise InputError("a mechanism takes the place of agents and of a mediator")
     planning = {key: settings.pop(key) for key in _PLANNING if key in settings}
     validate(settings, DecisionSettings)
     entrants = None if agents is None else [resolve(agent) for agent in each_agent(agents)]
@@ -52,10 +58,15 @@ def decide(
             raise InputError(f"{shared} has no parties; write a file with `problem: {shared}` and `parties`")
         file, problem = read_shared(path := existing(shared), parameters)
         with located(path):
+            if file.mechanism and file.mediator:
+                raise InputError("give either `mechanism` or `mediator`")
+            mechanism = mechanism or (None if entrants or mediator else file.mechanism)
+            # Sums of linear utilities need only the convex set, which is what mixtures call for.
+            planning |= {"mixtures": True} if mechanism else {}
             shared = file.shared(problem, progress, **planning)
             settings = file.model_dump(include=set(DecisionSettings.model_fields), exclude_none=True) | settings
             mediator = mediator or (None if entrants else file.mediator)
-            if not (entrants or mediator):
+            if not (entrants or mediator or mechanism):
                 named = [party.agent or _DEFAULT_AGENT for party in (file.parties or {}).values()]
                 entrants = [resolve(agent, folder=Path(path).parent) for agent in named]
     elif not isinstance(shared, SharedProblem):
@@ -64,6 +75,11 @@ def decide(
         raise InputError(f"give `{next(iter(planning), 'parameters')}` when the problem is made, not to `decide`")
     with located(path) if path else nullcontext():
         chosen, count = validate(settings, DecisionSettings), len(shared.parties)
+        if mechanism is not None:
+            from quidpro.pipeline.pricing import require_vcg, settle_by_vcg
+
+            require_vcg(mechanism)
+            return settle_by_vcg(shared, chosen)
         if mediator is not None or count == 1:
             return settle(shared, welfare_of(mediator or "utilitarian", shared), chosen)
         entrants = [resolve(_DEFAULT_AGENT)] if entrants is None else entrants

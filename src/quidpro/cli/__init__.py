@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, negotiations, planning, remote, scenarios, tournaments
+from quidpro.cli import agents, auctions, negotiations, planning, remote, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ for _command in (
     negotiations.negotiate,
     planning.plan,
     planning.decide,
+    auctions.auction,
+    auctions.audit,
+    auctions.compare,
     tournaments.tournament,
     tournaments.report,
     negotiations.replay,
@@ -33,6 +36,8 @@ for _command in (
     planning.problems,
     agents.agents,
     agents.check_agent,
+    auctions.mechanisms,
+    auctions.check_mechanism,
 ):
     app.command()(_command)
 

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from quidpro.errors import InputError, located
 
 ScenarioPath = Annotated[Path, Argument(metavar="SCENARIO", help="A scenario's file or folder.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A tournament's output folder.")]
@@ -41,3 +44,21 @@ def split(values: list[str] | None) -> list[str] | None:
 def given(**options: Any) -> dict[str, Any]:
     """Those that the user set. The others keep the file's value, or their default."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def parameters(changes: list[str] | None) -> dict[str, Any]:
+    """Those of --with."""
+    found = {}
+    for change in (part for text in changes or () for part in re.split(r",\s*(?=[\w-]+=)", text)):
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--with takes KEY=VALUE, not {change!r}")
+        found[key] = typed(value, f"--with {key}")
+    return found
+
+
+def typed(text: str, option: str) -> Any:
+    from quidpro.documents import parse_yaml
+
+    with located(option):
+        return parse_yaml(text)

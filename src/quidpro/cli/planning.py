@@ -1,6 +1,5 @@
 """Commands about planning problems."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,9 +7,9 @@ from typer import Argument, Option
 
 import quidpro
 from quidpro.cli import options
-from quidpro.cli.options import given, split
+from quidpro.cli.options import given, parameters, split, typed
 from quidpro.cli.screen import agents_print_aside, show, show_json
-from quidpro.errors import InputError, located
+from quidpro.errors import InputError
 
 _MEMBERS_SHOWN = 25
 
@@ -46,10 +45,10 @@ def plan(
 
     settings = given(set=kind, epsilon=epsilon, method=method, effort=effort, seconds=seconds, seed=seed)
     with status_line() as progress:
-        found = quidpro.plan(file, parameters=_parsed(changes), progress=progress, **settings)
+        found = quidpro.plan(file, parameters=parameters(changes), progress=progress, **settings)
     if policy is not None and not 0 <= policy < len(found):
         raise InputError(f"--policy: the policies are 0 to {len(found) - 1}, not {policy}")
-    volume = None if reference is None else found.hypervolume(_value(f"[{reference}]", "--reference"))
+    volume = None if reference is None else found.hypervolume(typed(f"[{reference}]", "--reference"))
     report = out and quidpro.write_report(found, out)
     if json:
         assert found.problem is not None
@@ -79,6 +78,9 @@ def decide(
     mediator: Annotated[
         str | None,
         Option(metavar="WELFARE", help="In place of bargaining: utilitarian, nash, egalitarian, leximin or gini."),
+    ] = None,
+    mechanism: Annotated[
+        str | None, Option(metavar="vcg", help="In place of bargaining: the best policy for all, at truthful prices.")
     ] = None,
     mixtures: Annotated[
         bool | None, Option("--mixtures/--no-mixtures", help="Whether a deal may be a lottery.", show_default=False)
@@ -116,8 +118,9 @@ def decide(
             file,
             split(agents),
             mediator=mediator,
+            mechanism=mechanism,
             isolated=True,
-            parameters=_parsed(changes),
+            parameters=parameters(changes),
             progress=progress,
             **settings,
         )
@@ -127,7 +130,8 @@ def decide(
     fault = result.negotiation and result.negotiation.fault
     planned = [plan_tables.problem_line(result.coverage_set), f"{result.coverage_set.summary}. {result.shared.reason}"]
     settled = [f"{result.summary}.", fault.traceback.rstrip() if fault else None, *plan_tables.deal_lines(result)]
-    executed: list[Any] = [f"{result.execution}.", plan_tables.parties_table(result), plan_tables.welfare_table(result)]
+    executed: list[Any] = [f"{result.execution}.", plan_tables.parties_table(result)]
+    executed += [*plan_tables.transfer_parts(result, 12), plan_tables.welfare_table(result)]
     show([*planned, *settled, *executed, plan_tables.fairness_line(result)], report)
 
 
@@ -146,20 +150,3 @@ def problems(seed: options.IdleSeed = None, json: options.Json = False) -> None:
             f"{key}={'null' if v is None else str(v).lower()}" for key, v in entry["parameters"].items()
         )
         show([entry["name"], f"  {entry['description']}", f"  {defaults}"])
-
-
-def _parsed(changes: list[str] | None) -> dict[str, Any]:
-    parameters = {}
-    for change in (part for text in changes or () for part in re.split(r",\s*(?=[\w-]+=)", text)):
-        key, equals, value = change.partition("=")
-        if not equals:
-            raise InputError(f"--with takes KEY=VALUE, not {change!r}")
-        parameters[key] = _value(value, f"--with {key}")
-    return parameters
-
-
-def _value(text: str, option: str) -> Any:
-    from quidpro.documents import parse_yaml
-
-    with located(option):
-        return parse_yaml(text)

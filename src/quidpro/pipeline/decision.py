@@ -13,13 +13,15 @@ from quidpro.negotiation.result import Negotiation
 from quidpro.pipeline.execution import Estimate
 from quidpro.pipeline.mediator import favourite, mediate
 from quidpro.planning.coverage import CoverageSet
-from quidpro.preferences.welfare import Welfare
+from quidpro.preferences.welfare import Welfare, gini_index
 from quidpro.scenarios.menu import Lotteries
 from quidpro.scenarios.shared_problem import SharedProblem
 
 if TYPE_CHECKING:
     import pandas
     from matplotlib.figure import Figure
+
+    from quidpro.mechanisms.choices.dynamic import Instalment
 
 
 class Deal(NamedTuple):
@@ -29,6 +31,17 @@ class Deal(NamedTuple):
     policy: Any
     value: tuple[float, ...]
     """Its expected return."""
+
+
+class Transfers(NamedTuple):
+    """What each party pays under VCG."""
+
+    expected: tuple[float, ...]
+    in_advance: tuple[float, ...]
+    """The part that is due before the first step. Outside an MDP, that is all of it."""
+    realised: tuple[float, ...]
+    """The mean over the episodes."""
+    instalments: list["Instalment"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +60,8 @@ class Decision:
     estimates: tuple[Estimate, ...]
     returns: Floats | None
     """A row per simulated episode, or None if there was nothing to execute."""
+    transfers: Transfers | None = None
+    """With them, `promised` and `realised` are net of the payments."""
 
     @property
     def parties(self) -> tuple[str, ...]:
@@ -98,8 +113,7 @@ class Decision:
     @property
     def gini(self) -> float:
         """The Gini index of the shares: 0 if they are equal, and nearly 1 if one party of many has everything."""
-        shares = np.array(self.shares).clip(min=0)
-        return float(np.abs(shares - shares[:, None]).mean() / (2 * shares.mean())) if shares.any() else 0.0
+        return gini_index(self.shares)
 
     @property
     def efficient(self) -> bool | None:
@@ -130,7 +144,10 @@ class Decision:
             return f"{listing(self.negotiation.agents)} agreed to make no deal{cause}"
         if self.negotiation:
             return f"{self.negotiation.summary} between {listing(self.negotiation.agents)}{cause}"
-        assert self.mediator is not None
+        if self.mediator is None:
+            return (
+                "Chosen by VCG for the greatest total utility" if self.agreement else "No deal is best for all together"
+            )
         return f"Chosen by a mediator for {self.mediator.kind} welfare" if self.agreement else f"No deal{cause}"
 
     @property
@@ -142,7 +159,7 @@ class Decision:
         return f"Executed {subject} for {counted(len(self.returns), 'episode')}, with a mean return of {mean}"
 
     def to_dict(self) -> dict[str, Any]:
-        deal, problem = self.agreement, self.shared.problem
+        deal, problem, paid = self.agreement, self.shared.problem, self.transfers
         agreement = deal and {
             "label": deal.label,
             "members": list(deal.members),
@@ -156,6 +173,7 @@ class Decision:
             "criteria": [utility.criterion for utility in self.shared.parties.values()],
             "coverage_set": self.coverage_set.to_dict() | {"reason": self.shared.reason},
             "mediator": self.mediator and self.mediator.kind,
+            "payments": paid and paid._asdict() | {"instalments": [due._asdict() for due in paid.instalments]},
             "negotiation": self.negotiation and self.negotiation.to_dict(),
             "agreement": agreement,
             "reservations": self.reservations,

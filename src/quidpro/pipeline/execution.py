@@ -21,6 +21,11 @@ class Estimate(NamedTuple):
     high: float
 
 
+def sample_mean(each: Floats) -> Estimate:
+    worth, error = (each.mean(), each.std(ddof=1) / np.sqrt(len(each))) if np.ptp(each) else (each[0], 0)
+    return Estimate(*map(float, (worth, error, worth - _NORMAL_95 * error, worth + _NORMAL_95 * error)))
+
+
 def realised(utility: ValueUtility, returns: Floats) -> Estimate:
     """Under ESR, the mean of the episodes' utilities. Under SER, the utility of their mean return."""
     count = len(returns)
@@ -28,9 +33,7 @@ def realised(utility: ValueUtility, returns: Floats) -> Estimate:
         worth = utility.evaluate(returns[:1]).item()
         return Estimate(worth, 0.0, worth, worth)
     if utility.expectational:
-        each = utility.evaluate(returns)
-        worth, error = float(each.mean()), float(each.std(ddof=1) / np.sqrt(count))
-        return Estimate(worth, error, worth - _NORMAL_95 * error, worth + _NORMAL_95 * error)
+        return sample_mean(utility.evaluate(returns))
     # The mean return is all but normal, and the utility, which may have a kink or a step, is applied to draws of it.
     mean, spreads = np.array([column.mean() for column in returns.T]), returns.std(axis=0).clip(min=1e-300)
     scaled = np.atleast_2d(np.cov((returns - mean) / spreads, rowvar=False))

@@ -63,7 +63,7 @@ def settle(
         members, promised = chosen.row(0), tuple(menu.utilities_of(chosen)[0].tolist())
         policy = coverage.mixture(members) if len(members) > 1 else coverage.policies[min(members)]
         deal = Deal(menu.label(members), members, policy, tuple(chosen.blend(coverage.values)[0].tolist()))
-    returns = _executed(shared, deal, settings)
+    returns = executed(shared, deal, settings)
     promised = tuple(np.where(np.isin(list(shared.parties), shared.private), np.nan, promised).tolist())
     estimates = []
     for (name, utility), worth in zip(shared.parties.items(), promised, strict=True):
@@ -76,7 +76,7 @@ def settle(
     return Decision(shared, negotiation, mediator, deal, promised, tuple(estimates), returns)
 
 
-def _executed(shared: SharedProblem, deal: Deal | None, settings: DecisionSettings) -> Floats | None:
+def executed(shared: SharedProblem, deal: Deal | None, settings: DecisionSettings) -> Floats | None:
     generator = np.random.default_rng(settings.seed % 2**64)
     policy = deal.policy if deal else shared.fallback
     if isinstance(policy, Distribution):

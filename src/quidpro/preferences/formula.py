@@ -89,27 +89,37 @@ class Formula(Frozen):
     def __call__(self, rows: Floats) -> Floats:
         """NaN or infinite where it is undefined."""
         with np.errstate(all="ignore"):
-            return self._term.compute(rows) + np.zeros(len(rows))
+            found = self._term.compute(rows)
+        return found if np.ndim(found) and found.base is None else found + np.zeros(len(rows))
 
-    def separates(self, name: str) -> bool:
-        """Whether its form shows it to be a constant times this variable, plus terms without it."""
-        column = self.names.index(name)
+    def slope(self, name: str) -> float | None:
+        """The constant, if its form shows it to be a constant times this variable plus terms without it."""
+        column, anywhere = self.names.index(name), np.zeros((1, len(self.names)))
 
-        def fits(node: ast.expr) -> bool:
-            match node:
-                case ast.UnaryOp(ast.UAdd() | ast.USub(), operand):
-                    return fits(operand)
-                case ast.BinOp(left, ast.Add() | ast.Sub(), right):
-                    return fits(left) and fits(right)
-                case ast.BinOp(left, ast.Mult() | ast.Div(), right) if not self._read(right, 0).degree:
-                    return fits(left)
-                case ast.BinOp(left, ast.Mult(), right) if not self._read(left, 0).degree:
-                    return fits(right)
+        def constant(node: ast.expr) -> float:
+            term = self._read(node, 0)
+            return np.nan if term.degree else np.float64(term.compute(anywhere))
+
+        def of(node: ast.expr) -> float:
             called = {part.func for part in ast.walk(node) if isinstance(part, ast.Call)}
             used = [part.id for part in ast.walk(node) if isinstance(part, ast.Name) and part not in called]
-            return isinstance(node, ast.Name) or column not in map(self._column, used)
+            if column not in map(self._column, used):
+                return 0.0
+            match node:
+                case ast.Name():
+                    return 1.0
+                case ast.UnaryOp(ast.UAdd() | ast.USub() as sign, operand):
+                    return _OPERATORS[type(sign)](of(operand))
+                case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+                    return _OPERATORS[type(sign)](of(left), of(right))
+                case ast.BinOp(left, ast.Mult(), right):
+                    return of(left) * constant(right) if self._read(left, 0).degree else constant(left) * of(right)
+                case ast.BinOp(left, ast.Div(), right):
+                    return of(left) / constant(right)
+            return np.nan
 
-        return fits(self._tree)
+        with np.errstate(all="ignore"):
+            return float(slope) if np.isfinite(slope := of(self._tree)) else None
 
     def _read(self, node: ast.expr, depth: int) -> _Term:
         if depth > _MOST_DEPTH:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from quidpro.errors import counted
+from quidpro.errors import counted, listing
 from quidpro.planning.labels import label_text
 from quidpro.reports.tables import Table, number
 
@@ -110,6 +110,33 @@ def parties_table(decision: Decision) -> Table:
         rows.append([party, utility.criterion.upper(), *numbers])
     header = ["Party", "Criterion", "No deal", "Promised", "Realised", "95% interval", "Share", "Regret"]
     return Table(header, rows, "llrrrrrr")
+
+
+def transfer_parts(decision: Decision, most: int) -> list[str | Table]:
+    """With the `most` likeliest instalments."""
+    if (transfers := decision.transfers) is None:
+        return []
+    columns = (transfers.expected, transfers.in_advance, transfers.realised)
+    rows = [[party, *map(number, paid)] for party, *paid in zip(decision.parties, *columns, strict=True)]
+    parts: list[str | Table] = [
+        "Promised and realised utilities are net of these payments. Shares, regret and fairness are before them.",
+        Table(["Party", "Pays, in expectation", "Of which in advance", "Paid, on average"], rows, "lrrr"),
+    ]
+    if losers := [
+        p
+        for p, a, b in zip(decision.parties, decision.promised, decision.reservations, strict=True)
+        if a < b - 1e-9 * abs(b)
+    ]:
+        parts.append(
+            f"After paying, no deal would be better for {listing(losers)}, so they must be bound to take part."
+        )
+    if shown := sorted(sorted(transfers.instalments, key=lambda due: -due.chance)[:most]):
+        rows = [[str(d.step), f"{d.chance:.3g}", *map(number, d.payments), d.action, d.state] for d in shown]
+        parts.append(f"What falls due along the way{f', in the {most} likeliest situations' * (len(shown) == most)}:")
+        parts.append(
+            Table(["Step", "Chance", *decision.parties, "Action", "State"], rows, f"rr{'r' * len(decision.parties)}ll")
+        )
+    return parts
 
 
 def welfare_table(decision: Decision) -> Table | None:

@@ -20,20 +20,21 @@ def _console() -> Console:
 
 
 @contextmanager
-def status_line() -> Iterator[Callable[[str], None]]:
-    """Gives a function that shows the latest line of a planner's progress, once it has run for a second."""
+def status_line(doing: str = "Planning") -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows the latest line of some work's progress, once it has run for a second."""
     console, due = _console(), time.monotonic() + 1
     due += 0 if console.is_terminal else _LOG_EVERY - 1
 
     def tell(text: str) -> None:
         nonlocal due
         if time.monotonic() > due:
+            text = plain(text)
             due = time.monotonic() + (_REDRAW_EVERY if console.is_terminal else _LOG_EVERY)
             if console.is_terminal:
                 live.start()
-                live.update(f"Planning: {text}", refresh=True)
+                live.update(f"{doing}: {text}", refresh=True)
             else:
-                console.print(f"Planning: {text}")
+                console.print(f"{doing}: {text}")
 
     live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False)
     try:

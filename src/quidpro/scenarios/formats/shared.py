@@ -64,6 +64,7 @@ class SharedFile(ProblemFile):
     no_deal: list[Chance] | _Policy | Vector | str | None = Field(None, union_mode="left_to_right")
     mixtures: bool = False
     mediator: str | MediatorEntry | None = None
+    mechanism: str | None = None
     rounds: int | None = None
     seconds: Number | None = None
     first: int | None = None

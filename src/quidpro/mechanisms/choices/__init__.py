@@ -1,0 +1,1 @@
+"""Choices among a finite set of outcomes."""

@@ -1,0 +1,104 @@
+"""Several mechanisms, and several ways to bid, on the same sampled bidders."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from quidpro.documents import without_nan
+from quidpro.errors import InputError, counted
+from quidpro.mechanisms.audits.audit import IN_EXPECTATION, examine, usual_tries
+from quidpro.mechanisms.bidding import BiddingLike, NoEquilibriumError, bidding_in
+from quidpro.mechanisms.market import Market
+from quidpro.mechanisms.play import Game
+from quidpro.mechanisms.simulation import Interval, Simulation, simulate, usual_auctions
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+_EFFORT = 1 / 8
+"""Of a whole audit, for each row."""
+
+
+class Row(NamedTuple):
+    mechanism: str
+    bidding: str
+    simulation: Simulation
+    gain: Interval
+    """What a bidder who knows its own type gains by its best other bid, while the rest keep to this bidding."""
+
+    @property
+    def intervals(self) -> dict[str, Interval]:
+        return self.simulation.intervals | {"gain": self.gain}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    market: Market
+    rows: tuple[Row, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        results = [
+            {"mechanism": row.mechanism, "bidding": row.bidding, "auctions": row.simulation.auctions}
+            | {name: interval.mean for name, interval in row.intervals.items()}
+            | {"intervals": {name: interval[1:] for name, interval in row.intervals.items()}}
+            for row in self.rows
+        ]
+        return without_nan(
+            {"name": self.market.name, "market": self.market.kind, "results": results, "notes": self.notes}
+        )
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each mechanism and bidding. A measure's interval is in its columns `_low` and `_high`."""
+        import pandas
+
+        ends = ("", "_low", "_high")
+        rows = [
+            {
+                name + end: number
+                for name, found in row.intervals.items()
+                for end, number in zip(ends, found, strict=True)
+            }
+            for row in self.rows
+        ]
+        return pandas.DataFrame(
+            rows, pandas.MultiIndex.from_tuples([row[:2] for row in self.rows], names=Row._fields[:2])
+        )
+
+    def plot(self) -> "Figure":
+        from quidpro.mechanisms.figure import comparison_figure
+
+        return comparison_figure(self)
+
+    def __repr__(self) -> str:
+        return f"<Comparison in {self.market.name!r}: {counted(len(self.rows), 'row')}>"
+
+
+def compared(
+    games: Sequence[Game], biddings: Sequence[BiddingLike | None], auctions: int | None, tries: int | None, seed: int
+) -> Comparison:
+    """Each row gets an equal share of the time that is left."""
+    market, deadline = games[0].market, games[0].clock.deadline
+    if not market.types.priors:
+        raise InputError("a comparison samples bidders, so give priors for their values, or a `spread` for a tender")
+    auctions, rows, notes = auctions or usual_auctions(*games), [], list(market.notes)
+    pairs = [(game, given) for game in games for given in biddings]
+    for done, (game, given) in enumerate(pairs):
+        end = time.monotonic() + (deadline - time.monotonic()) / (len(pairs) - done)
+        try:
+            bidding = bidding_in(game, given, seed)
+        except NoEquilibriumError as error:
+            notes.append(f"Left out: {error}.")
+            continue
+        simulation = simulate(game, bidding, auctions, seed)
+        timed = game._replace(clock=game.clock._replace(deadline=max(end, time.monotonic() + 1)))
+        audit = examine(timed, bidding, tries or int(usual_tries(game) * _EFFORT), seed, {IN_EXPECTATION: 1})
+        gain = audit.findings[IN_EXPECTATION].mean_gain
+        rows.append(Row(game.mechanism.name, bidding.name, simulation, gain or Interval(*[float("nan")] * 3)))
+        remarks = [*simulation.notes[len(market.notes) :], *["The time ran out in the search for lies."] * (not gain)]
+        notes += [f"{game.mechanism.name}, {bidding.name}: {remark}" for remark in remarks]
+    if not rows:
+        raise InputError("no equilibrium of these mechanisms is known in this market; let the bidders `learn`")
+    return Comparison(market, tuple(rows), tuple(notes))

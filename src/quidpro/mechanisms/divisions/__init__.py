@@ -1,0 +1,1 @@
+"""Division of goods without money."""

@@ -1,0 +1,1 @@
+"""Sales of one item, or of several alike."""

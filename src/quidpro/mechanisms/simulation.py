@@ -1,0 +1,167 @@
+"""Many auctions among bidders who are drawn from their priors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from quidpro.documents import without_nan
+from quidpro.frozen import Floats
+from quidpro.mechanisms.bidding import Bidding
+from quidpro.mechanisms.market import Market
+from quidpro.mechanisms.mechanism import Mechanism, Rule, StoppedError, claimed
+from quidpro.mechanisms.play import Game
+from quidpro.preferences.welfare import gini_index
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+_BLOCKS, _KEPT = 32, 20_000
+_USUAL_AUCTIONS, _USUAL_MICROSECONDS = 100_000, 3e6
+_WELFARE, _REVENUE, _BEST, _UTILITIES = 0, 1, 2, slice(3, None)
+
+
+class Interval(NamedTuple):
+    """An estimate, and the ends of its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation:
+    """Means over the auctions. `intervals` has each with its 95% interval, by a jackknife over 32 blocks of them."""
+
+    market: Market
+    mechanism: Mechanism
+    bidding: str
+    notes: tuple[str, ...]
+    revenues: Floats
+    """Of the first 20,000 auctions."""
+    _counts: Floats
+    _sums: Floats
+
+    @property
+    def auctions(self) -> int:
+        return int(self._counts.sum())
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        return {
+            "welfare": self._estimate(lambda means: means[_WELFARE]),
+            "revenue": self._estimate(lambda means: means[_REVENUE]),
+            "surplus": self._estimate(lambda means: means[_WELFARE] - means[_UTILITIES].sum()),
+            "efficiency": self._estimate(_efficiency),
+            "gini": self._estimate(lambda means: gini_index(means[_UTILITIES])),
+        }
+
+    @property
+    def welfare(self) -> float:
+        return self.intervals["welfare"].mean
+
+    @property
+    def revenue(self) -> float:
+        """What the host takes in. A buyer's is negative."""
+        return self.intervals["revenue"].mean
+
+    @property
+    def surplus(self) -> float:
+        """The host's gain: a seller's revenue, or what the purchase is worth to a buyer less what it pays."""
+        return self.intervals["surplus"].mean
+
+    @property
+    def efficiency(self) -> float:
+        """The welfare over the best possible. Where both are costs, the least cost over the actual one."""
+        return self.intervals["efficiency"].mean
+
+    @property
+    def gini(self) -> float:
+        """The Gini index of the bidders' mean utilities: 0 if they are equal."""
+        return self.intervals["gini"].mean
+
+    @property
+    def utilities(self) -> dict[str, float]:
+        means = self._sums[:, _UTILITIES].sum(axis=0) / self.auctions
+        return dict(zip(self.market.bidders, means.tolist(), strict=True))
+
+    def _estimate(self, measure: Callable[[Floats], Any]) -> Interval:
+        total, blocks = self._sums.sum(axis=0), len(self._counts)
+        mean = float(measure(total / self.auctions)) + 0.0
+        others = [measure(means) for means in (total - self._sums) / (self.auctions - self._counts[:, None])]
+        reach = float(stdtrit(blocks - 1, 0.975) * np.std(others) * np.sqrt(blocks - 1))
+        return Interval(mean, mean - reach, mean + reach)
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {
+            "name": self.market.name,
+            "market": self.market.kind,
+            "mechanism": self.mechanism.name,
+            "guarantees": sorted(claimed(self.mechanism, self.market)),
+            "status": "simulated",
+            "bidding": self.bidding,
+            "auctions": self.auctions,
+            **{name: interval.mean for name, interval in self.intervals.items()},
+            "intervals": {name: interval[1:] for name, interval in self.intervals.items()},
+            "utilities": self.utilities,
+            "notes": self.notes,
+        }
+        return without_nan(found)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row per measure."""
+        import pandas
+
+        return pandas.DataFrame(list(self.intervals.values()), pandas.Index(self.intervals, name="measure"))
+
+    def plot(self) -> "Figure":
+        from quidpro.mechanisms.figure import simulation_figure
+
+        return simulation_figure(self)
+
+    def __repr__(self) -> str:
+        means = f"welfare {self.welfare:.6g}, revenue {self.revenue:.6g}"
+        return f"<Simulation of {self.auctions:,} auctions by {self.mechanism.name} ({self.bidding}): {means}>"
+
+
+def _efficiency(means: Floats) -> float:
+    reached, best = means[_WELFARE], means[_BEST]
+    return 1.0 if reached == best else reached / best if best > 0 else best / reached
+
+
+def usual_auctions(*games: Game) -> int:
+    """As many as take a few seconds, to one significant figure."""
+    return int(float(f"{np.clip(_USUAL_MICROSECONDS / max(g.microseconds for g in games), 40, _USUAL_AUCTIONS):.0e}"))
+
+
+def simulate(game: Game, bidding: Bidding, auctions: int, seed: int) -> Simulation:
+    """The bidders depend on the market, the count and the seed alone, so that mechanisms can be compared on them."""
+    mechanism, market, clock = game
+    counts = np.diff(np.linspace(0, auctions, min(_BLOCKS, auctions) + 1).round()).astype(int)
+    sums, revenues = np.zeros((len(counts), 3 + len(market.bidders))), list[Floats]()
+    drawing, lucky, done = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3]), 0
+    notes = [*market.notes, *filter(None, [bidding.remark])]
+    try:
+        for block, count in zip(sums, counts, strict=True):
+            for size in np.diff(np.linspace(0, count, -(-count // market.batch) + 1).round()).astype(int):
+                clock.require_time()
+                types = market.types.draw(size, drawing)
+                table = bidding.strategy(honest := market.honest(types))
+                found = game.outcomes(types, table, game.luck(size, lucky))
+                if not isinstance(mechanism, Rule):
+                    game.require_feasible(table, found.allocation)
+                block[:3] += found.welfare.sum(), found.revenue.sum(), market.best_welfare(honest, found.values).sum()
+                block[_UTILITIES] += found.values.sum(axis=0) - found.payments.sum(axis=0)
+                revenues += [found.revenue] * bool(done < _KEPT)
+                done += size
+                clock.tell(f"{done:,} of {auctions:,} auctions")
+    except StoppedError:
+        if (finished := int(np.searchsorted(counts.cumsum(), done, "right"))) < 2:
+            raise
+        counts, sums = counts[:finished], sums[:finished]
+        notes.append(f"The time ran out after {counts.sum():,} of {auctions:,} auctions.")
+    return Simulation(market, mechanism, bidding.name, tuple(notes), np.concatenate(revenues)[:_KEPT], counts, sums)

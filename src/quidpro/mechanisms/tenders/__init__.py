@@ -1,0 +1,1 @@
+"""Procurement, in which bids carry a price and attributes."""

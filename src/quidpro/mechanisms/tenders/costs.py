@@ -1,0 +1,105 @@
+"""Suppliers who choose what to offer, at a cost that depends on their private numbers (Che 1993)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from quidpro.errors import InputError, listing, located
+from quidpro.frozen import Floats
+from quidpro.mechanisms.curve import Curve
+from quidpro.mechanisms.market import numbered, require_distinct
+from quidpro.mechanisms.priors import Types, in_order
+from quidpro.mechanisms.search import maximise
+from quidpro.mechanisms.tenders.offers import Offers
+from quidpro.mechanisms.tenders.score import Score, field
+from quidpro.mechanisms.tenders.terms import TenderTerms
+from quidpro.preferences.formula import Formula
+
+_NODES, _SEARCHED = 1025, 4096
+
+
+class CostModel:
+    def __init__(self, terms: TenderTerms, score: Score) -> None:
+        named = terms.suppliers
+        if not isinstance(named, dict):
+            named = {name: {} for name in numbered(named or 0, "supplier")}
+        attributes = score.objectives.names[1:]
+        self.traits = tuple(dict.fromkeys([*terms.private, *(trait for own in named.values() for trait in own)]))
+        require_distinct([*self.traits, *attributes], "of the private numbers and attributes")
+        for supplier, own in named.items():
+            if lacking := [trait for trait in self.traits if trait not in own and trait not in terms.private]:
+                raise InputError(f"suppliers.{supplier}: has no {listing(lacking)}")
+        rows = in_order({name: terms.private | own for name, own in named.items()}, self.traits, "private number")
+        with located("choose"):
+            ranges = {field(name, score.objectives): sorted(ends) for name, ends in terms.choose.items()}
+            if 0 in ranges or len(ranges) < len(attributes):
+                raise InputError(f"give the range in which suppliers choose each attribute: {listing(attributes)}")
+            low, high = np.reshape([ranges[place] for place in sorted(ranges)], (-1, 2)).T
+        with located("cost"):
+            self._cost = Formula(terms.cost or "", [*self.traits, *attributes])
+        self.score, self.bounds, blank = score, (low, high), [""] * len(named)
+        types = Types.of(rows, len(self.traits))
+        self.offers = Offers(list(named), blank, blank, np.full(len(named), np.inf), types, list(named))
+
+    def costs(self, types: Floats, attributes: Floats) -> Floats:
+        shape = attributes.shape[:-1]
+        rows = np.empty((*shape, len(self._cost.names)), order="F")
+        rows[..., : len(self.traits)], rows[..., len(self.traits) :] = types, attributes
+        return self._cost(rows.reshape(-1, rows.shape[-1], order="F")).reshape(shape, order="F")
+
+    def at_cost(self, types: Floats, attributes: Floats) -> Floats:
+        """Bids of these attributes, priced at what they cost."""
+        table = np.empty((*attributes.shape[:-1], attributes.shape[-1] + 1), order="F")
+        table[..., 0], table[..., 1:] = self.costs(types, attributes), attributes
+        return table
+
+    def best_bids(self, types: Floats) -> Floats:
+        """The bids of the highest score that each type can make without a loss."""
+        attributes = np.empty((*types.shape[:-1], len(self.bounds[0])), order="F")
+        if attributes.size and self._table is None:
+            attributes[:] = self._searched(types.reshape(-1, types.shape[-1])).reshape(attributes.shape)
+        elif attributes.size and self._table:
+            trait, nodes, curves, rough = self._table
+            for place, curve in enumerate(curves):
+                attributes[..., place] = curve(types[..., trait])
+            if rough.any():
+                after = np.searchsorted(nodes, types[..., trait]).clip(max=len(nodes) - 1)
+                unsure = rough[after] & (nodes[after] != types[..., trait])
+                attributes[unsure] = self._searched(types[unsure])
+        return self.at_cost(types, attributes)
+
+    def _searched(self, types: Floats) -> Floats:
+        width, found = len(self.bounds[0]), [np.empty((0, len(self.bounds[0])))]
+        for first in range(0, len(types), _SEARCHED):
+            part = types[first : first + _SEARCHED, None]
+            found.append(
+                maximise(
+                    lambda attributes, part=part: self.score(self.at_cost(part, attributes)),  # type: ignore[misc]
+                    np.tile(np.mean(self.bounds, axis=0), (len(part), 1)),
+                    self.bounds,
+                    220 * width**2,
+                    np.random.default_rng(0),
+                    widest=16,
+                )[0]
+            )
+        return np.concatenate(found)
+
+    @cached_property
+    def _table(self) -> tuple[int, Floats, list[Curve], Floats] | None:
+        """Where types differ in one number alone: which, and its best attributes as curves through searched nodes.
+
+        A step between nodes is *rough* if the curves lose any score in its middle, as they do at a jump.
+        """
+        types = self.offers.types
+        if len(varying := np.flatnonzero(np.ptp(types.extremes, axis=(0, 1)))) != 1:
+            return None
+        levels, trait = np.linspace(0, 1, _NODES), int(varying[0])
+        fixed = [number for row, number in enumerate(types.fixed[:, trait]) if (row, trait) not in types.priors]
+        nodes = np.unique(np.concatenate([fixed, *(prior.quantile(levels) for prior in set(types.priors.values()))]))
+        points = np.tile(types.extremes[0, 0], (2 * len(nodes) - 1, 1))
+        points[:, trait] = np.interp(np.arange(len(points)) / 2, np.arange(len(nodes)), nodes)
+        best = self._searched(points)
+        exact = self.score(self.at_cost(points[1::2], best[1::2]))
+        guessed = self.score(self.at_cost(points[1::2], (best[:-2:2] + best[2::2]) / 2))
+        rough = np.append(False, ~(np.abs(exact - guessed) <= 1e-12 * np.abs(exact).max()))
+        return trait, nodes, [Curve(nodes, column[::2]) for column in best.T], rough
