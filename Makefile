@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/quidpro demo
 
 test: .venv/.installed-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .
@@ -24,6 +24,8 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/concurrent_play.py
 	$(BIN)/python benchmarks/cluster.py
+	$(BIN)/python benchmarks/combinatorial.py
+	$(BIN)/python benchmarks/auctions.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

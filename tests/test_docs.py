@@ -27,7 +27,7 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 def test_the_examples_of_a_page(page, tmp_path, monkeypatch, request):
     if "Broker(" in page.read_text():
         request.getfixturevalue("mosquitto")
-    for folder in ("agents", "scenarios", "tournaments"):
+    for folder in ("agents", "mechanisms", "scenarios", "tournaments"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
@@ -54,6 +54,8 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch, request):
 
 
 def _command_for(text):
+    if re.search(r"^(sale|tender|bundles|choice|division):", text, re.MULTILINE):
+        return "auction"
     if re.search(r"^(problem|objectives):", text, re.MULTILINE):
         return "decide" if "parties:" in text else "plan"
     return "tournament" if "agents:" in text else "inspect"

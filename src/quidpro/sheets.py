@@ -88,7 +88,8 @@ def read_sheet(
 
 def _text_lines(text: str) -> tuple[list[Line], str]:
     try:
-        separator = max(";\t|,", key=lambda mark: _evenness(_cells(text[:65536].rpartition("\n")[0] or text, mark)))
+        start = text[: text.find("\n", 65536) + 1 or None]
+        separator = max(";\t|,", key=lambda mark: _evenness(_cells(start, mark)))
         return _cells(text, separator), separator
     except csv.Error as error:
         raise InputError(f"not a CSV table: {error}") from None

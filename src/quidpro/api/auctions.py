@@ -69,6 +69,7 @@ def auction(
         game, count, given = job.game, job.settings.auctions, job.biddings[0] if len(job.biddings) == 1 else None
         if (actual := game.market.actual()) and not (count and game.market.bidders):
             return hold(game, *actual, None if given is None else bidding_in(game, given, job.seed), job.seed)
+        game = game.paced()
         return simulate(game, bidding_in(game, given, job.seed), count or usual_auctions(game), job.seed)
 
 
@@ -87,8 +88,8 @@ def audit(
     The rest is as for `auction`.
     """
     with _job(market, _one(mechanism), [bidding], bids, progress, settings) as job:
-        tries = job.settings.tries or usual_tries(job.game)
-        return examine(job.game, bidding_in(job.game, bidding, job.seed), tries, job.seed)
+        game = job.game.paced()
+        return examine(game, bidding_in(game, bidding, job.seed), job.settings.tries or usual_tries(game), job.seed)
 
 
 def load_lies(
@@ -114,7 +115,9 @@ def compare(
     `settings` are `auctions` and `tries` for each row, `seconds` and `seed`. The rest is as for `auction`.
     """
     with _job(market, _listed(mechanisms), _listed(bidding), bids, progress, settings) as job:
-        return compared(job.games, job.biddings, job.settings.auctions, job.settings.tries, job.seed)
+        return compared(
+            [game.paced() for game in job.games], job.biddings, job.settings.auctions, job.settings.tries, job.seed
+        )
 
 
 def check_mechanism(

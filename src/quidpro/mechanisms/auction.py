@@ -99,7 +99,7 @@ class Auction:
 
 def hold(game: Game, types: Floats, table: Floats, bidding: Bidding | None, seed: int) -> Auction:
     """`types` and `table` hold one auction. With a `bidding`, those bids count as honest, and others are made."""
-    mechanism, market, clock = game
+    mechanism, market, clock, _ = game
     table, luck = bidding.strategy(table) if bidding else table, game.luck(1, np.random.default_rng(seed))
     try:
         allocation, payments, values, _, welfare = game.outcomes(types, table, luck)

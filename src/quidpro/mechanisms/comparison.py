@@ -1,6 +1,5 @@
 """Several mechanisms, and several ways to bid, on the same sampled bidders."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -79,21 +78,20 @@ class Comparison:
 def compared(
     games: Sequence[Game], biddings: Sequence[BiddingLike | None], auctions: int | None, tries: int | None, seed: int
 ) -> Comparison:
-    """Each row gets an equal share of the time that is left."""
-    market, deadline = games[0].market, games[0].clock.deadline
+    """The search for lies in a row gets half of an equal share of the time that is left."""
+    market = games[0].market
     if not market.types.priors:
         raise InputError("a comparison samples bidders, so give priors for their values, or a `spread` for a tender")
     auctions, rows, notes = auctions or usual_auctions(*games), [], list(market.notes)
     pairs = [(game, given) for game in games for given in biddings]
     for done, (game, given) in enumerate(pairs):
-        end = time.monotonic() + (deadline - time.monotonic()) / (len(pairs) - done)
         try:
             bidding = bidding_in(game, given, seed)
         except NoEquilibriumError as error:
             notes.append(f"Left out: {error}.")
             continue
         simulation = simulate(game, bidding, auctions, seed)
-        timed = game._replace(clock=game.clock._replace(deadline=max(end, time.monotonic() + 1)))
+        timed = game._replace(clock=game.clock.share(0.5 / (len(pairs) - done)))
         audit = examine(timed, bidding, tries or int(usual_tries(game) * _EFFORT), seed, {IN_EXPECTATION: 1})
         gain = audit.findings[IN_EXPECTATION].mean_gain
         rows.append(Row(game.mechanism.name, bidding.name, simulation, gain or Interval(*[float("nan")] * 3)))

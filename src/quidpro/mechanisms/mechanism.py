@@ -43,6 +43,10 @@ class Clock(NamedTuple):
         if time.monotonic() > self.deadline:
             raise StoppedError
 
+    def share(self, part: float) -> "Clock":
+        """One that has this part of the time that is left."""
+        return self._replace(deadline=(now := time.monotonic()) + part * (self.deadline - now))
+
     def tell(self, text: str) -> None:
         if self.progress:
             self.progress(text)

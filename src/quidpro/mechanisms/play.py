@@ -1,5 +1,6 @@
 """Runs any mechanism on many auctions, and measures what comes of it."""
 
+import time
 import traceback
 from collections.abc import Callable
 from typing import NamedTuple, Self
@@ -9,7 +10,7 @@ import numpy as np
 from quidpro.errors import InputError, located
 from quidpro.frozen import Floats
 from quidpro.mechanisms.market import Market
-from quidpro.mechanisms.mechanism import Award, Bids, Clock, Mechanism, StoppedError, claimed
+from quidpro.mechanisms.mechanism import Award, Bids, Clock, Mechanism, Rule, StoppedError, claimed
 
 
 class FaultError(InputError):
@@ -31,6 +32,8 @@ class Game(NamedTuple):
     mechanism: Mechanism
     market: Market
     clock: Clock = Clock()
+    pace: float = 0
+    """The microseconds that an auction was seen to take, if that was far more than the mechanism says."""
 
     def outcomes(self, types: Floats, table: Floats, luck: Floats | None) -> Outcomes:
         market = self.market
@@ -104,6 +107,21 @@ class Game(NamedTuple):
                 claimed(mechanism, market)
         return self
 
+    def paced(self) -> Self:
+        """Times a user's mechanism on a few auctions, so that a slow one isn't given a year's work."""
+        if isinstance(self.mechanism, Rule) or not self.market.bidders:
+            return self
+        generator, fastest = np.random.default_rng(0), np.inf
+        table = self.market.honest(self.market.types.draw(16 if self.mechanism.vectorised else 1, generator))
+        for _ in range(3):
+            start = time.perf_counter()
+            self.awards(table, self.luck(len(table), generator), None, lenient=True)
+            fastest = min(fastest, 1e6 * (time.perf_counter() - start) / len(table))
+        # Only powers of four count, so that the same seed nearly always gives the same result.
+        return (
+            self._replace(pace=4 ** round(np.log2(fastest) / 2)) if fastest > max(128, 4 * self.microseconds) else self
+        )
+
     def luck(self, count: int, generator: np.random.Generator) -> Floats | None:
         return generator.random(count) if self.mechanism.random else None
 
@@ -122,7 +140,7 @@ class Game(NamedTuple):
 
     @property
     def microseconds(self) -> float:
-        return self.mechanism.microseconds(self.market) if self.market.bidders else 1
+        return self.pace or (self.mechanism.microseconds(self.market) if self.market.bidders else 1)
 
 
 def _shown(numbers: Floats) -> str:

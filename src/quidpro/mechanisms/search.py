@@ -7,6 +7,7 @@ range. A climb then closes in on the best point with steps that shrink when they
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quidpro.frozen import Floats
 
@@ -33,16 +34,14 @@ def maximise(
     best, bar = start.copy(), np.fmax(worth(start[:, None])[:, 0], -np.inf)
     most, bar = bar.copy(), bar + noise
 
-    def consider(points: Floats) -> Floats:
-        """Gives the step that each problem takes."""
+    def consider(points: Floats) -> NDArray[np.bool_]:
+        """Moves on to the best, and says which points would have been a step up."""
         found = np.fmax(worth(points), -np.inf)
-        picks = found.argmax(axis=1)
-        rows = np.flatnonzero(found[problems, picks] > bar)
-        step = np.zeros_like(best)
-        step[rows] = points[rows, picks[rows]] - best[rows]
+        better, picks = found > bar[:, None], found.argmax(axis=1)
+        rows = np.flatnonzero(better[problems, picks])
         best[rows] = points[rows, picks[rows]]
         most[rows] = bar[rows] = found[rows, picks[rows]]
-        return step
+        return better
 
     shares = _scan(max(4, int(_SCANNED * evaluations)), width, generator)
     for first in range(0, len(shares), widest):
@@ -55,8 +54,9 @@ def maximise(
         moves = _moves(breadth, width, generator) * radius[:, None]
         if width > 1:  # on along the last step, which follows a ridge
             moves[:, -1] += 2 * step
-        step = consider((best[:, None] + moves).clip(low, high))
-        radius = np.maximum(1.5 * np.abs(step), radius * 0.3 ** min(1, breadth / (4 * width**2)))
+        before, points = best.copy(), (best[:, None] + moves).clip(low, high)
+        fruitful = (np.abs(points - before[:, None]) * consider(points)[..., None]).max(axis=1)
+        step, radius = best - before, np.maximum(1.5 * fruitful, radius * 0.3 ** min(1, breadth / (4 * width**2)))
     return best, most
 
 

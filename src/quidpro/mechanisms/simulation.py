@@ -140,7 +140,7 @@ def usual_auctions(*games: Game) -> int:
 
 def simulate(game: Game, bidding: Bidding, auctions: int, seed: int) -> Simulation:
     """The bidders depend on the market, the count and the seed alone, so that mechanisms can be compared on them."""
-    mechanism, market, clock = game
+    mechanism, market, clock, _ = game
     counts = np.diff(np.linspace(0, auctions, min(_BLOCKS, auctions) + 1).round()).astype(int)
     sums, revenues = np.zeros((len(counts), 3 + len(market.bidders))), list[Floats]()
     drawing, lucky, done = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3]), 0

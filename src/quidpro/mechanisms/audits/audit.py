@@ -1,6 +1,5 @@
 """What lying gains under a mechanism, and whether its claims stand."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -129,7 +128,7 @@ def usual_tries(game: Game) -> int:
 
 def examine(game: Game, bidding: Bidding, tries: int, seed: int, shares: dict[str, float] = SHARES) -> Audit:
     """Each kind of lie in `shares` gets that share of the tries, and of the time that is left."""
-    market, deadline = game.market, game.clock.deadline
+    market = game.market
     if not market.bidders:
         raise InputError("there are no bids, so there is nobody to lie")
     properties, order = measured(game, bidding.strategy, tries / 20, np.random.default_rng([seed, 4]))
@@ -143,9 +142,8 @@ def examine(game: Game, bidding: Bidding, tries: int, seed: int, shares: dict[st
     shares = {kind: share for kind, share in shares.items() if searches[kind][0]}
 
     def hunt(number: int, share: float, of_time: float) -> Hunt:
-        clock = game.clock._replace(deadline=time.monotonic() + of_time * (deadline - time.monotonic()))
         generator = np.random.default_rng([seed, 5, number])
-        return Hunt(game._replace(clock=clock), bidding.strategy, order, share * tries, generator)
+        return Hunt(game._replace(clock=game.clock.share(of_time)), bidding.strategy, order, share * tries, generator)
 
     every = hunt(0, 1, 0.5)
     poses = every.exhaustively() if bidding.name == "truthful" else None

@@ -48,7 +48,7 @@ def check(
     for market in markets or _markets(mechanism.market):
         clock.tell(market.name)
         try:
-            game = Game(mechanism, market).checked()
+            game = Game(mechanism, market).checked().paced()
             searched = TRUTHFUL_IN_EXPECTATION in claimed(mechanism, market)
             shares = {AFTER_THE_FACT: 1.0, IN_EXPECTATION: 1.0} if searched else {}
             effort = tries or max(int(usual_tries(game) * _EFFORT), 200)
@@ -118,6 +118,7 @@ def _bundles() -> Iterator[Market]:
     yield Bundles({"only": [bid("A"), bid("AB")]}, name="a sole bidder")
     crowd = {f"bidder {n}": [bid(generator.choice(7, size, replace=False)) for size in (2, 3)] for n in range(5)}
     yield Bundles(crowd, name="exclusive bids")
+    crowd = {f"bidder {n}": [bid(generator.choice(9, 3, replace=False))] for n in range(18)}
     yield Bundles(crowd | {"giant": {"goods": ["elsewhere"], "price": 1e5}}, name="a huge unrelated bid")
 
 

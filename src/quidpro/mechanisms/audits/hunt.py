@@ -15,6 +15,7 @@ from quidpro.mechanisms.search import maximise
 from quidpro.mechanisms.simulation import Interval
 
 _MOST_CASES, _MOST_EVALUATIONS, _MOST_NUMBERS = 8192, 50_000, 2**22
+_MOST_LIARS = 1000
 _SURE = 4
 """How many standard errors a sampled gain must be above 0, so that thousands of cases give no false alarm."""
 
@@ -136,16 +137,20 @@ class Hunt:
                     best[1] = means.max(), Lie(liar, one, poses[means.argmax()])
         return None if self.tally.stopped else (best[0][1], best[1][1])
 
-    def _afforded(self, liars: Iterable[Liar], unknowns: int) -> tuple[list[Liar], list[int]]:
-        """As many liars as get a useful search, and the evaluations that each needs for one case."""
-        chosen, effort = list[Liar](), list[int]()
+    def _afforded(self, liars: Iterable[Liar], unknowns: int) -> tuple[list[Liar], list[float]]:
+        """As many liars as get a useful search, and the evaluations that each has for one case.
+
+        A lone bidder's lie mostly shows in the first few tries, so a short search of many beats a long one of few.
+        """
+        chosen, needs, least = list[Liar](), list[int](), 0.0
         for liar in liars:
             need = min(40 + 60 * len(liar.rows) * len(self.market.fields), 1500)
-            if chosen and (sum(effort) + need) * unknowns > self.tries:
+            least += need / (8 if len(liar.bidders) == 1 and liar.alias is None else 2)
+            if chosen and (least * unknowns > self.tries or len(chosen) == _MOST_LIARS):
                 break
             chosen.append(liar)
-            effort.append(min(need, max(20, int(self.tries / unknowns))))
-        return chosen, effort
+            needs.append(need)
+        return chosen, [max(12, need * min(1, self.tries / unknowns / sum(needs))) for need in needs]
 
     def _cases(self, affordable: float) -> int:
         """A power of two, which suits a Sobol sequence."""

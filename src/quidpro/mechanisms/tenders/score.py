@@ -122,7 +122,8 @@ class Score:
             low, high = np.where(fine, middle, low), np.where(fine, high, middle)
         # Where the score jumps over the target, or ends, no price gives it.
         trial[..., 0] = high
-        jumps = ~(np.abs(self(trial) - targets) <= 1e-6 * (np.abs(scores) + np.abs(targets)))
+        jumps = ~(np.abs(self(trial) - targets) < 1e-6 * (np.abs(scores) + np.abs(targets)) + 1e-300)
+        jumps |= high >= LARGEST
         return np.where(low == 0, -1, np.where(rises & jumps, np.inf, low))
 
     def require_sound(self, bids: Floats) -> None:

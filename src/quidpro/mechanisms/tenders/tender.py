@@ -186,7 +186,10 @@ class Tender(Market):
         reach = np.maximum(most - least, np.maximum(np.abs(most) / 2, 1.0 * (most == 0)))
         low, high = np.where(least < 0, least - reach, np.maximum(least - reach, 0)), most + reach
         ceilings = self.score.price_for(self._usual, self.score(self._usual), self.reserves.min())
-        low[0], high[0] = 0, max(3 * most[0], 1.5 * ceilings[np.isfinite(ceilings)].max(initial=0)) or 1
+        low[0], high[0] = (
+            0,
+            np.clip(1.5 * ceilings[np.isfinite(ceilings)].max(initial=0), 3 * most[0], 1000 * most[0]) or 1,
+        )
         if self.model:
             low[1:], high[1:] = self.model.bounds
         return low, high

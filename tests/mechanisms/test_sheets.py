@@ -1,0 +1,141 @@
+"""Bids as buyers keep them give the clean sheet's result, or a message that names the cause."""
+
+import csv
+import io
+
+import openpyxl
+import pandas
+import pytest
+
+from quidpro import InputError, Tender, auction
+
+from support import ROOT, run, run_json
+
+TENDER = ROOT / "mechanisms/vcg_procurement.yaml"
+CLEAN = (ROOT / "mechanisms/bids.csv").read_text()
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def result_of(path):
+    found = auction(TENDER, bids=path).to_dict()
+    return {key: found[key] for key in ("allocation", "payments", "welfare")}
+
+
+def workbook(path, **pages):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in pages.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append([float(cell) if cell[:1].isdigit() else cell or None for cell in row])
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        EUROPEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        "\ufeffsep=;\r\n" + EUROPEAN.replace("\n", "\r\n"),
+        "Tender 2027, round one\n\n" + CLEAN,
+        "Tender;laptops;Opened;2 January;By;purchasing;\n;;;;;;\n" + EUROPEAN.replace("\n", "\n;;;;;;\n"),
+        CLEAN.replace("\n", "\n\n") + "Checked\n",
+        CLEAN + "Note: prices are without tax\n",
+        CLEAN.replace(",".join(ROWS[0]), "VENDOR, item ,Option,price_eur,WARRANTY,Delivery [days],Max quantity"),
+        CLEAN.replace("Northwind,monitors", "NORTHWIND , Monitors"),
+        "".join(f",{line},{'see letter' if at else 'Remarks'},\n" for at, line in enumerate(CLEAN.splitlines())),
+        "".join(",".join(reversed(row)) + "\n" for row in ROWS),
+        EUROPEAN.replace("835,50", "835,50 €").replace("899,00", "€ 899"),
+    ],
+)
+def test_a_sheet_as_people_save_it(write, text):
+    assert result_of(write("bids.CSV", text)) == result_of(ROOT / "mechanisms/bids.csv")
+
+
+def test_a_workbook_and_a_frame(tmp_path):
+    clean = result_of(ROOT / "mechanisms/bids.csv")
+    rows = [["Bids received"], [], *([["", *row] for row in ROWS[:3]]), [], *([["", *row] for row in ROWS[3:]])]
+    assert result_of(workbook(tmp_path / "b.xlsx", Cover=[["Tender", "one"]], Bids=rows)) == clean
+    assert result_of(pandas.read_csv(ROOT / "mechanisms/bids.csv")) == clean
+    two = workbook(
+        tmp_path / "two.xlsx", One=[["Supplier", "Price"], ["A", "1"]], Two=[["Supplier", "Price"], ["B", "2.125"]]
+    )
+    with pytest.raises(InputError, match="worksheets One, Two could each be meant"):
+        Tender(two)
+    assert auction(Tender(two, worksheet="two"), "first-score").payments == {"B": -2.125}
+
+
+@pytest.mark.parametrize(
+    ("cells", "prices"),
+    [
+        (["1.200,50", "980"], [1200.5, 980]),
+        (["1.200", "980,5"], [1200, 980.5]),
+        (["1,200", "980.5"], [1200, 980.5]),
+        (["$1,200,000", "$1,250"], [1200000, 1250]),
+        (["1 200,50 EUR", "1'300"], [1200.5, 1300]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["1.200", "980"], "point in '1.200' could mark decimals or thousands"),
+        (["1,200", "980"], "comma in '1,200' could mark decimals or thousands"),
+        (["€5", "$6"], "mixes currencies"),
+        (["1,2,3", "4"], "'1,2,3' is not a number"),
+    ],
+)
+def test_amounts(write, cells, prices):
+    path = write("bids.csv", "supplier;price\n" + "".join(f"s{at};{cell}\n" for at, cell in enumerate(cells)))
+    if isinstance(prices, str):
+        with pytest.raises(InputError, match=prices):
+            Tender(path)
+    else:
+        assert Tender(path).types.fixed[:, 0].tolist() == prices
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("889.00", ""), r"line 5 \(Eastgate\): the price is missing"),
+        (CLEAN + "Late Ltd\n", r"line 9 \(Late Ltd\): the price is missing"),
+        (CLEAN.replace("889.00", "on request"), "line 5: 'on request' is not a number"),
+        (CLEAN.replace("889.00", "-889"), "line 5 .*negative"),
+        (CLEAN.replace("889.00,2", "889.00,"), "line 5 .*the warranty is missing"),
+        (CLEAN.replace("Eastgate,laptops", ",laptops"), "line 5: the supplier is missing"),
+        (
+            CLEAN.replace("Eastgate,laptops", "Eastgate,laptop"),
+            "line 5: there is no lot 'laptop'; did you mean 'laptops'",
+        ),
+        (CLEAN.replace("Capacity", "Capacty"), "unknown attribute 'Capacty' .did you mean 'capacity'"),
+        (CLEAN.replace("Capacity", "Weight"), "unknown attribute 'Weight'"),
+        (CLEAN.replace("Warranty", "Guarantee"), "no column for 'warranty'.*Guarantee"),
+        (CLEAN.replace("Unit price", "Sum"), "no column for 'price'"),
+        (CLEAN.replace("Capacity", "Unit price (USD)"), "could each be the price"),
+        (CLEAN + "Total,,,4089.64,,,\n", "line 9 looks like a total"),
+        ("\n".join(CLEAN.splitlines()[:4]), "demand of 100 units for laptops is infeasible: the suppliers offer 80"),
+        (
+            CLEAN.replace(",50\n", ",1\n").replace(",70\n", ",19\n").replace(",40\n", ",1\n").replace(",30\n", ",1\n"),
+            "leave 28 units unmet",
+        ),
+    ],
+)
+def test_a_bad_sheet_is_named_with_its_cause(write, text, message):
+    with pytest.raises(InputError, match=message):
+        auction(TENDER, bids=write("bids.csv", text))
+
+
+def test_a_file_that_is_no_workbook(write):
+    with pytest.raises(InputError, match=r"bids.xlsx: can't be read as a workbook"):
+        auction(TENDER, bids=write("bids.xlsx", CLEAN))
+
+
+@pytest.mark.parametrize("rule", ["vcg", "first-score", "second-score", "weights-afterwards"])
+def test_no_bids_means_no_award(write, rule):
+    for bids in ([], write("none.csv", "Bids\n" + CLEAN.splitlines()[0])):
+        result = auction(TENDER, rule, bids=bids)
+        assert (result.allocation, result.payments, result.welfare, result.revenue) == ([], {}, 0, 0)
+
+
+def test_the_command_takes_a_sheet(write):
+    found = run_json("auction", TENDER, "--bids", write("bids.csv", "Bids\n\n" + EUROPEAN))
+    assert found["payments"] == result_of(ROOT / "mechanisms/bids.csv")["payments"]
+    assert "No award." in run("auction", TENDER, "--bids", write("none.csv", CLEAN.splitlines()[0])).stdout
