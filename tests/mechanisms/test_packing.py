@@ -189,3 +189,8 @@ def test_an_interruption_gets_through(patience, monkeypatch):
     monkeypatch.setattr(programme, "_REPORT_SECONDS", 0.2)
     with pytest.raises(KeyboardInterrupt):
         auction(0, 200, 1000, 5).solve(progress=interrupt)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_block_too_large_for_an_explicit_inverse_agrees_with_milp(seed):
+    check(tender(seed, lots=110, suppliers=4, menus=2), by_milp)

@@ -1,80 +1,40 @@
-"""A simplex basis of `matrix @ x + slacks == limits`, with an explicit inverse for the tight rows alone.
+"""Solving with a simplex basis, and changing it.
 
-Variables are numbered columns first, then slacks. A row is tight when its slack is not basic. There are as many
-tight rows as basic columns, and usually far fewer than rows; the rest of the inverse follows by substitution.
+A small or dense block keeps an explicit inverse for the tight rows alone, and the rest follows by substitution.
+A large, sparse one keeps a product of factors.
 """
 
-from typing import Any, NamedTuple
+from quidpro.frozen import Floats
+from quidpro.mechanisms.packing.blocks import kernel
+from quidpro.mechanisms.packing.etas import append, backward, factorise, forward
+from quidpro.mechanisms.packing.relaxation import DUST, Relaxation
 
-import numpy as np
-from numpy.typing import NDArray
-
-from quidpro.frozen import Floats, Ints
-from quidpro.mechanisms.packing.blocks import Indices, kernel
-
-DUST = 1e-13  # a smaller entry of the inverse is rounding error
-STATUS = np.dtype(
-    [
-        ("size", np.int64),  # basic columns
-        ("free", np.int64),  # columns that are not fixed
-        ("free_entries", np.int64),
-        ("work", np.int64),  # roughly in nanoseconds, but counted, so the same on every run
-        ("bound", np.float64),
-        ("scale", np.float64),  # the largest gain of a basic column
-    ]
-)
-
-
-class Relaxation(NamedTuple):
-    """One block's linear programme, its basis, and scratch space."""
-
-    column_starts: Indices
-    column_rows: Indices
-    column_entries: Floats
-    row_starts: Indices
-    row_columns: Indices
-    row_entries: Floats
-    limits: Floats
-    gains: Floats
-    status: NDArray[Any]
-    # By variable
-    lower: Floats
-    upper: Floats
-    values: Floats
-    reduced: Floats  # reduced gains; a slack's is minus its row's dual
-    weights: Floats  # squared lengths of the full inverse's rows
-    slots: Ints  # a basic column's or a tight row's place in the inverse, or -1
-    pivot_row: Floats  # zero between pivots
-    pivot_column: Floats
-    solved: Floats
-    ratios: Floats
-    free: Indices
-    touched: Indices
-    candidates: Indices
-    # By row
-    multipliers: Floats  # the leaving variable's row of the full inverse
-    residual: Floats
-    # By slot
-    basics: Indices
-    tights: Indices
-    packed: Floats
-    nonzero: Indices
-    inverse: Floats  # [tight row, basic column]
+SPARE_ETAS = 100
 
 
 @kernel
 def reset(lp: Relaxation) -> None:
     """Make every slack basic, which also discards all rounding error."""
-    lp.status[0].size = 0
+    lp.status[0].size = lp.status[0].stale = 0
     for variable in range(len(lp.slots)):
         lp.slots[variable], lp.weights[variable], lp.reduced[variable] = -1, 1.0, 0.0
 
 
 @kernel
 def solve(lp: Relaxation, right: Floats, out: Floats) -> None:
-    """Write the basic variables' part of the solution of `basis @ out == right`; `packed` gets the columns' by slot."""
+    """Write the basic variables' part of the solution of `basis @ out == right`. Tight slacks get 0."""
     size, width, packed = lp.status[0].size, len(lp.gains), lp.packed
     work, slacks = 2 * size + len(right) // 4, out[width:]
+    if not len(lp.inverse):
+        for row in range(len(right)):
+            packed[row] = right[row]
+        forward(lp, packed)
+        for row in range(len(right)):
+            slacks[row] = 0.0
+        for seat in range(len(right)):
+            out[lp.seated[seat]] = packed[seat]
+        lp.status[0].work += len(right)
+        return
     for slot in range(size):
         packed[slot] = 0.0
     for tight in range(size):
@@ -105,6 +65,14 @@ def find_multipliers(lp: Relaxation, leaving: int) -> int:
     size, width, count = lp.status[0].size, len(lp.gains), 0
     for row in range(len(lp.limits)):
         lp.multipliers[row] = 0.0
+    if not len(lp.inverse):
+        lp.multipliers[lp.seats[leaving]] = 1.0
+        backward(lp, lp.multipliers)
+        for row in range(len(lp.limits)):
+            kept = abs(lp.multipliers[row]) > DUST
+            lp.multipliers[row] = lp.multipliers[row] if kept else 0.0
+            count += kept
+        return count
     if leaving < width:
         lp.nonzero[0], lp.packed[0], count = lp.slots[leaving], 1.0, 1
     else:
@@ -126,31 +94,54 @@ def find_multipliers(lp: Relaxation, leaving: int) -> int:
 
 
 @kernel
+def refine_duals(lp: Relaxation) -> None:
+    """Correct the duals by what is left of the basic columns' reduced gains, which should be zero."""
+    size, width = lp.status[0].size, len(lp.gains)
+    if not len(lp.inverse):
+        for seat in range(len(lp.limits)):
+            lp.packed[seat] = lp.reduced[lp.seated[seat]] if lp.seated[seat] < width else 0.0
+        backward(lp, lp.packed)
+        for tight in range(size):
+            lp.reduced[width + lp.tights[tight]] -= lp.packed[lp.tights[tight]]
+        return
+    lp.status[0].work += size * size // 4
+    for slot in range(size):
+        lp.packed[slot] = lp.reduced[lp.basics[slot]]
+    for tight in range(size):
+        total = 0.0
+        for slot in range(size):
+            total += lp.inverse[tight, slot] * lp.packed[slot]
+        lp.reduced[width + lp.tights[tight]] -= total
+
+
+@kernel
 def exchange(lp: Relaxation, leaving: int, entering: int) -> None:
     """Update the inverse from `multipliers` and `pivot_column`."""
-    size, width, inverse, packed = lp.status[0].size, len(lp.gains), lp.inverse, lp.packed
-    pivot, count, height = lp.pivot_column[leaving], 0, size
-    for slot in range(size):
-        packed[slot], lp.nonzero[count] = lp.pivot_column[lp.basics[slot]], slot
-        count += packed[slot] != 0
+    status, width, inverse, packed = lp.status[0], len(lp.gains), lp.inverse, lp.packed
+    size, count, explicit = status.size, 0, len(inverse) > 0
     if leaving < width:
-        vacant, lp.slots[leaving] = lp.slots[leaving], -1
+        vacant, height, lp.slots[leaving] = lp.slots[leaving], size, -1
     else:
         vacant, height = size, size + 1
         lp.tights[size], lp.slots[leaving] = leaving - width, size
+    if explicit:
         for slot in range(size):
-            inverse[size, slot] = 0.0
-    for tight in range(height):
-        factor = lp.multipliers[lp.tights[tight]] / pivot
-        if factor != 0:
-            lp.status[0].work += 4 + min(count, size // 8)
-            if 12 * count < size:
-                for place in range(count):
-                    inverse[tight, lp.nonzero[place]] -= factor * packed[lp.nonzero[place]]
-            else:
+            packed[slot], inverse[size, slot] = lp.pivot_column[lp.basics[slot]], 0.0
+        scale = 1 / lp.pivot_column[leaving]
+        for tight in range(height):
+            factor = lp.multipliers[lp.tights[tight]] * scale
+            if factor != 0:
+                status.work += 4 + size // 8
                 for slot in range(size):
                     inverse[tight, slot] -= factor * packed[slot]
-        inverse[tight, vacant] = factor
+            inverse[tight, vacant] = factor
+    else:
+        for seat in range(len(lp.limits)):
+            lp.spread[seat], lp.nonzero[count] = lp.pivot_column[lp.seated[seat]], seat
+            count += lp.spread[seat] != 0
+        append(lp, entering, int(lp.seats[leaving]), count)
+        if status.etas >= len(lp.eta_seats) - 1 or status.etas > size + SPARE_ETAS:
+            status.stale = 0
     if entering < width:
         lp.basics[vacant], lp.slots[entering] = entering, vacant
     else:
@@ -158,22 +149,32 @@ def exchange(lp: Relaxation, leaving: int, entering: int) -> None:
         if vacant < height:
             lp.basics[vacant] = lp.basics[height]
             lp.slots[lp.basics[vacant]] = vacant
-            for tight in range(height + 1):
+            for tight in range(height + 1 if explicit else 0):
                 inverse[tight, vacant] = inverse[tight, height]
         freed = lp.slots[entering]
         lp.tights[freed] = lp.tights[height]
         lp.slots[width + lp.tights[freed]] = freed
         lp.slots[entering] = -1
-        for slot in range(height):
+        for slot in range(height if explicit else 0):
             inverse[freed, slot] = inverse[height, slot]
-    lp.status[0].size = height
+    status.size = height
+
+
+@kernel
+def freshen(lp: Relaxation) -> bool:
+    """Rebuild the product if it is out of date or has grown long. False if that fails."""
+    status = lp.status[0]
+    if len(lp.inverse) or lp.eta_starts[status.etas] < min(status.stale, len(lp.eta_rows) - len(lp.limits)):
+        return True
+    return factorise(lp)
 
 
 @kernel
 def save(lp: Relaxation, pool: Floats, start: int) -> int:
     """Copy the basis into `pool` if there is room, and return where the copy ends."""
     size, count = lp.status[0].size, len(lp.slots)
-    end = start + 1 + 4 * count + size * size
+    side = size if len(lp.inverse) else 0
+    end = start + 1 + 4 * count + side * side
     if end > len(pool):
         return start
     pool[start] = size
@@ -184,7 +185,7 @@ def save(lp: Relaxation, pool: Floats, start: int) -> int:
     copy = pool[start + 1 + 3 * count :]
     for variable in range(count):
         copy[variable] = lp.slots[variable]
-    for tight in range(size):
+    for tight in range(side):
         copy = pool[end - (tight + 1) * size :]
         for slot in range(size):
             copy[slot] = lp.inverse[tight, slot]
@@ -195,7 +196,8 @@ def save(lp: Relaxation, pool: Floats, start: int) -> int:
 @kernel
 def restore(lp: Relaxation, pool: Floats, start: int) -> None:
     size, count, width = int(pool[start]), len(lp.slots), len(lp.gains)
-    end = start + 1 + 4 * count + size * size
+    side = size if len(lp.inverse) else 0
+    end = start + 1 + 4 * count + side * side
     for part, target in enumerate((lp.values, lp.reduced, lp.weights)):
         copy = pool[start + 1 + part * count :]
         for variable in range(count):
@@ -207,9 +209,9 @@ def restore(lp: Relaxation, pool: Floats, start: int) -> None:
             lp.basics[slot] = variable
         elif slot >= 0:
             lp.tights[slot] = variable - width
-    for tight in range(size):
+    for tight in range(side):
         copy = pool[end - (tight + 1) * size :]
         for slot in range(size):
             lp.inverse[tight, slot] = copy[slot]
-    lp.status[0].size = size
+    lp.status[0].size, lp.status[0].stale = size, 0
     lp.status[0].work += count + (end - start) // 4

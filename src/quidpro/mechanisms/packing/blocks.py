@@ -43,6 +43,20 @@ class Blocks(NamedTuple):
     needed: Flags  # owners whose departure can make the others' amounts infeasible
 
 
+def tighten(matrix: Any, limits: Floats, exact: Flags) -> tuple[Any, Floats]:
+    """An equivalent matrix with a tighter relaxation, and the most of each column that single rows allow.
+
+    A negative entry, as in `x - cap * z <= 0`, need be no larger than what the rest of its row can ever use.
+    """
+    rows, entries, columns = matrix.tocoo().row, matrix.data, matrix.indices
+    plain = (np.bincount(rows, entries < 0, len(limits)) == 0)[rows]
+    most = np.full(matrix.shape[1], np.inf)
+    np.minimum.at(most, columns[plain], limits[rows[plain]] // entries[plain])
+    excess = np.bincount(rows, entries * np.where(entries > 0, most[columns], 0), len(limits)) - limits
+    entries = np.where(exact[rows], entries, np.maximum(entries, -np.maximum(excess, 1)[rows]))
+    return sparse.csr_array((entries, columns, matrix.indptr), matrix.shape), most
+
+
 def split(matrix: Any, limits: Floats, exact: Flags, owners: Ints) -> Blocks:
     """`matrix` is in CSR form, without empty rows or stored zeros."""
     height, width = matrix.shape

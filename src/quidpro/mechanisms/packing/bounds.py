@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from quidpro.mechanisms.packing.basis import Relaxation
 from quidpro.mechanisms.packing.blocks import kernel
+from quidpro.mechanisms.packing.relaxation import Relaxation
 from quidpro.mechanisms.packing.tree import Tree
 
 

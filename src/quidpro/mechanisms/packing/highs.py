@@ -15,7 +15,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from quidpro.mechanisms.packing.basis import Relaxation
+from quidpro.mechanisms.packing.relaxation import Relaxation
 from quidpro.mechanisms.packing.tree import GAP, Tree
 
 _WORKER = """
@@ -51,6 +51,7 @@ class Highs:
         self._deadline, self._report = deadline, report
         self._process: subprocess.Popen[bytes] | None = None
         self._courier = ThreadPoolExecutor(1)
+        self.nodes: int | None = None  # in the latest solve
 
     def __enter__(self) -> Self:
         return self
@@ -107,7 +108,7 @@ class Highs:
             if result["mip_dual_bound"] is not None:
                 state["ceiling"] = min(state["ceiling"], base - result["mip_dual_bound"] / scale)
             return False
-        state["ceiling"] = tree.best[absent]
+        state["ceiling"], self.nodes = tree.best[absent], int(result["mip_node_count"] or 0)
         return True
 
     def _ask(self, problem: dict[str, Any]) -> dict[str, Any] | None:

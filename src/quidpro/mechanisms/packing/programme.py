@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from quidpro.frozen import Floats
-from quidpro.mechanisms.packing.basis import Relaxation
-from quidpro.mechanisms.packing.blocks import Blocks, split
+from quidpro.mechanisms.packing.blocks import Blocks, split, tighten
 from quidpro.mechanisms.packing.highs import Highs
+from quidpro.mechanisms.packing.relaxation import Relaxation
 from quidpro.mechanisms.packing.search import DONE, STUCK, advance
 from quidpro.mechanisms.packing.tree import Tree, plant
 
 # Work is counted in units of about a nanosecond.
 _GLANCE = 500_000  # for a block, before it gets a search that can be paused
 _SLICE = 20_000_000  # between returns to Python
-_PATIENCE = 5_000_000_000  # for one economy, before HiGHS gets it
+_PATIENCE = 4_000_000_000  # for one economy, before HiGHS first gets one
+_HIGHS_ROOT, _HIGHS_NODE = 500_000_000, 5_000_000  # what HiGHS takes, which sets the patience from then on
 _REPORT_SECONDS = 1.0
 
 
@@ -50,11 +51,13 @@ class Programme:
         rows = sparse.csr_array(matrix, dtype=np.float64, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
-        sizes, used = np.asarray(limits, np.float64), np.diff(rows.indptr) > 0
+        sizes, lengths = np.asarray(limits, np.float64), np.diff(rows.indptr)
         equal = np.zeros(len(sizes), np.bool_) if exact is None else np.asarray(exact, np.bool_)
-        self._blocks = split(rows[np.flatnonzero(used)], sizes[used], equal[used], np.asarray(owners, np.int64))
+        rows, self._most = tighten(rows, sizes, equal)
+        kept = np.flatnonzero(lengths > ~equal)  # an inequality on one column says no more than `_most` does
+        self._blocks = split(rows[kept], sizes[kept], equal[kept], np.asarray(owners, np.int64))
         self._owner_count = owner_count
-        self._impossible = bool(sizes[equal & ~used].any())
+        self._impossible = bool(sizes[equal & (lengths == 0)].any())
 
     def solve(
         self,
@@ -71,9 +74,9 @@ class Programme:
         """
         if self._impossible:
             return _INFEASIBLE
-        gains, most = np.array(gains, np.float64), np.array(most, np.float64)
+        gains, most = np.array(gains, np.float64), np.minimum(most, self._most)
         blocks, count, margins = self._blocks, len(self._blocks.firsts) - 1, bool(margins)
-        amounts, falls, block = np.zeros(len(gains)), np.zeros(self._owner_count), 0
+        amounts, falls, block = np.zeros(len(most)), np.zeros(self._owner_count), 0
         searches: deque[tuple[int, Relaxation, Tree]] = deque()
         while block < count:
             block, outcome = _sweep(tuple(blocks), block, gains, most, margins, amounts, falls)
@@ -145,7 +148,8 @@ def _take_turns(
     with Highs(deadline, report) as highs:
         while searches:
             block, lp, tree = searches[0]
-            outcome = advance(lp, tree, margins, _SLICE, _PATIENCE)
+            patience = _PATIENCE if highs.nodes is None else _HIGHS_ROOT + _HIGHS_NODE * highs.nodes
+            outcome = advance(lp, tree, margins, _SLICE, patience)
             if outcome == DONE:
                 if tree.best[-1] == -np.inf:
                     return False
@@ -179,7 +183,7 @@ def _unproved(
     amounts: Floats,
 ) -> Solved:
     """The best that is known when time runs out. Blocks from `unseen` on were never started."""
-    columns, row, _ = blocks.columns[blocks.firsts[unseen, 0] :], *blocks.firsts[unseen, 1:]
+    columns, row = blocks.columns[blocks.firsts[unseen, 0] :], blocks.firsts[unseen, 1]
     gap, feasible = np.maximum(gains[columns], 0) @ most[columns], not (blocks.limits * blocks.exact)[row:].any()
     for block, lp, tree in searches:
         columns = blocks.columns[blocks.firsts[block, 0] : blocks.firsts[block + 1, 0]]

@@ -7,15 +7,15 @@ reduced gain favours. The method's tolerances affect only speed: `certify` gives
 import numpy as np
 
 from quidpro.frozen import Floats
-from quidpro.mechanisms.packing.basis import Relaxation, exchange, find_multipliers, solve
+from quidpro.mechanisms.packing.basis import exchange, find_multipliers, freshen, refine_duals, solve
 from quidpro.mechanisms.packing.blocks import kernel
+from quidpro.mechanisms.packing.relaxation import Relaxation
 
-OPTIMAL, CUT_OFF, INFEASIBLE, UNFINISHED, UNSTABLE, FULL = range(6)
+OPTIMAL, CUT_OFF, INFEASIBLE, UNFINISHED, UNSTABLE, BROKEN = range(6)
 
 _FEASIBLE = 1e-7
 _SMALLEST_PIVOT = 1e-10
 _NOISE = 1e-14  # in a reduced gain, as a share of the basic gains
-_DEAREST_WEIGHTS = 200_000  # multiplications, past which steepest-edge weights are estimated
 
 
 @kernel
@@ -60,16 +60,10 @@ def certify(lp: Relaxation) -> float:
         status.bound, status.scale, drift = _lagrangian(lp, lp.reduced, 1.0), scale, 0.0
         for slot in range(size):
             column = lp.basics[slot]
-            lp.packed[slot] = lp.reduced[column]
-            drift += abs(lp.packed[slot]) * max(lp.upper[column] - lp.lower[column], 1.0)
+            drift += abs(lp.reduced[column]) * max(lp.upper[column] - lp.lower[column], 1.0)
         if attempt == 2 or drift <= 50 * _NOISE * max(scale, abs(status.bound)):
             break
-        status.work += size * size // 4
-        for tight in range(size):
-            total = 0.0
-            for slot in range(size):
-                total += lp.inverse[tight, slot] * lp.packed[slot]
-            lp.reduced[width + lp.tights[tight]] -= total
+        refine_duals(lp)
     return status.bound
 
 
@@ -98,7 +92,7 @@ def _absorb(lp: Relaxation) -> None:
     """Move the basic variables so as to make up `residual`."""
     solve(lp, lp.residual, lp.solved)
     for slot in range(lp.status[0].size):
-        lp.values[lp.basics[slot]] += lp.packed[slot]
+        lp.values[lp.basics[slot]] += lp.solved[lp.basics[slot]]
     values, changes = lp.values[len(lp.gains) :], lp.solved[len(lp.gains) :]
     for row in range(len(values)):
         values[row] += changes[row]
@@ -209,38 +203,35 @@ def _subtract(lp: Relaxation, variable: int, amount: float) -> None:
 
 
 @kernel
-def _reweigh(lp: Relaxation, leaving: int, entering: int, taken: int) -> None:
-    """The update of Forrest and Goldfarb, or the Devex estimate where that would cost too much."""
-    size, width, length = lp.status[0].size, len(lp.gains), 0.0
+def _reweigh(lp: Relaxation, leaving: int, entering: int) -> None:
+    """Update the steepest-edge weights, as Forrest and Goldfarb do."""
+    size, width, length, scale = lp.status[0].size, len(lp.gains), 0.0, 1 / lp.pivot_column[leaving]
     for row in range(len(lp.limits)):
         length += lp.multipliers[row] ** 2
-    exactly, scale = taken * size < _DEAREST_WEIGHTS, 1 / lp.pivot_column[leaving]
-    if exactly:
-        solve(lp, lp.multipliers, lp.solved)
-    for place in range(size + len(lp.limits)):
-        variable = np.uint32(lp.basics[place] if place < size else width + place - size)
-        ratio, weight = lp.pivot_column[variable] * scale, lp.weights[variable]
-        if exactly:
-            lp.weights[variable] = max(weight + ratio * (ratio * length - 2 * lp.solved[variable]), 1e-4)
-        else:
-            lp.weights[variable] = max(weight, ratio * ratio * length)
+    solve(lp, lp.multipliers, lp.solved)
+    for slot in range(size):
+        column = lp.basics[slot]
+        ratio = lp.pivot_column[column] * scale
+        lp.weights[column] = max(lp.weights[column] + ratio * (ratio * length - 2 * lp.solved[column]), 1e-4)
+    weights, entries, products = lp.weights[width:], lp.pivot_column[width:], lp.solved[width:]
+    for row in range(len(weights)):
+        ratio = entries[row] * scale
+        weights[row] = max(weights[row] + ratio * (ratio * length - 2 * products[row]), 1.0)
     lp.weights[entering] = max(length * scale * scale, 1e-4)
 
 
 @kernel
-def optimise(lp: Relaxation, cutoff: float, pivots: int, pause: int) -> int:
-    """After `settle`, pivot until optimal or the running bound reaches `cutoff`, or `pivots` or the work run out."""
+def optimise(lp: Relaxation, cutoff: float, pause: int) -> int:
+    """After `settle`, pivot until optimal or the running bound reaches `cutoff`, or the work reaches `pause`."""
     status, width, height = lp.status[0], len(lp.gains), len(lp.limits)
-    for _ in range(pivots):
+    while True:
         if status.bound <= cutoff:
             return CUT_OFF
         leaving = _choose_leaving(lp)
         if leaving < 0:
             return OPTIMAL
         if status.work > pause:
-            break
-        if status.size + 1 >= len(lp.basics):
-            return FULL
+            return UNFINISHED
         status.work += 200 + 4 * (status.size + height)
         sign = 1.0 if lp.values[leaving] > lp.upper[leaving] else -1.0
         target = lp.upper[leaving] if sign > 0 else lp.lower[leaving]
@@ -286,6 +277,7 @@ def optimise(lp: Relaxation, cutoff: float, pivots: int, pause: int) -> int:
             slacks[row] -= move * changes[row]
         lp.values[entering] += move
         lp.values[leaving] = target
-        _reweigh(lp, leaving, entering, taken)
+        _reweigh(lp, leaving, entering)
         exchange(lp, leaving, entering)
-    return UNFINISHED
+        if not freshen(lp):
+            return BROKEN

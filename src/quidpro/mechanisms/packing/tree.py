@@ -7,12 +7,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from quidpro.frozen import Floats
-from quidpro.mechanisms.packing.basis import STATUS, Relaxation
+from quidpro.mechanisms.packing.basis import SPARE_ETAS
 from quidpro.mechanisms.packing.blocks import Blocks, Flags, Indices
+from quidpro.mechanisms.packing.relaxation import STATUS, Relaxation
 
 GAP = 2e-12  # values this close, as a share of the sum of their terms' sizes, are equal
 
-_LARGEST_BASIS = 7900  # its inverse takes 500 MB
+_SMALL = 300  # up to this many tight rows, an explicit inverse is the faster
+_LARGEST_INVERSE = 3000  # and up to this many if the columns are long, so that factors would fill in
 _POOL = 4_000_000  # numbers kept for going back to earlier bases
 
 _STATE = np.dtype(
@@ -33,6 +35,7 @@ _STATE = np.dtype(
         ("ceiling", np.float64),  # its best proven bound
         ("target", np.float64),  # this round looks only for more than this
         ("stride", np.float64),  # from the last target to this one
+        ("gap", np.float64),  # between the relaxation and the optimum, with everyone
         ("tolerance", np.float64),
     ]
 )
@@ -75,8 +78,12 @@ def plant(blocks: Blocks, block: int, gains: Floats, most: Floats) -> tuple[Rela
     left, top, first = blocks.firsts[block, 0], blocks.firsts[block, 1], blocks.firsts[block, 2]
     right, bottom, last = blocks.firsts[block + 1, 0], blocks.firsts[block + 1, 1], blocks.firsts[block + 1, 2]
     width, height = right - left, bottom - top
-    count, room, depth = width + height, min(width + 1, height + 1, _LARGEST_BASIS) + 1, 2 * width + 100
-    numbers, indices = np.zeros((13, count + 2)), np.empty((6, count + 2), np.uint32)
+    count, room, depth = width + height, min(width, height) + 2, 2 * width + 100
+    entries = np.int64(blocks.column_starts[right] - blocks.column_starts[left])
+    explicit = room <= (_LARGEST_INVERSE if entries > 3.5 * width else _SMALL)
+    side, etas = (room, 0) if explicit else (0, room + SPARE_ETAS + 2)
+    factors = 0 if explicit else 20 * (entries + height) + _POOL
+    numbers, indices = np.zeros((14, count + 2)), np.empty((8, count + 2), np.uint32)
     for column in range(width):
         numbers[0, column] = gains[blocks.columns[left + column]]
         numbers[2, column] = most[blocks.columns[left + column]]
@@ -105,18 +112,27 @@ def plant(blocks: Blocks, block: int, gains: Floats, most: Floats) -> tuple[Rela
         indices[2],
         numbers[10][:height],
         numbers[11][:height],
-        indices[3][:room],
+        indices[3],
         indices[4],
         numbers[12],
         indices[5],
-        np.empty((room, room)),
+        np.empty((side, side)),
+        indices[6],
+        indices[7],
+        np.empty(count, np.int64),
+        numbers[13],
+        np.empty(etas, np.uint32),
+        np.empty(etas),
+        np.zeros(etas + 1, np.uint32),
+        np.empty(factors, np.uint32),
+        np.empty(factors),
     )
     by_column, by_owner = np.zeros((2, width)), np.zeros((2, last - first + 1))
     tree = Tree(
         np.zeros(1, _STATE),
         np.empty(depth, _BRANCH),
         np.empty(6 * count + depth, _CHANGE),
-        np.empty(min(_POOL, width * (1 + 4 * count + room * room))),
+        np.empty(min(_POOL, width * (1 + 4 * count + side * side))),
         np.zeros((width + 1, 2)),
         np.zeros((width + 1, 2)),
         blocks.owners[left:right],
