@@ -203,6 +203,8 @@ def explained(
         demand = error["msg"].replace("Input should", "must").partition(", unable")[0]
         squeezed = error["input"] is None and steps and ":" in str(steps[-1])
         message = "put a space after the colon" if squeezed else f"{demand}, not {_shown(error['input'])}"
+        if error["input"] is None and steps and str(steps[-1]).isdigit() and not isinstance(steps[-1], _Index):
+            message = "inside {…} a comma ends a value, so write numbers without one"
     place = [".".join(str(step + 1 if isinstance(step, _Index) else step) for step in steps)] if steps else []
     if path is not None and path.suffix.lower() != ".json":
         keys = [*steps, cause.key] if isinstance(cause, _UnknownKeyError) else steps

@@ -280,3 +280,41 @@ def test_the_search_reaches_the_edge_of_a_jump(width):
         worth, np.ones((200, width)), (np.zeros(width), np.full(width, 3.0)), 1000 * width, np.random.default_rng(0)
     )
     assert np.abs(found - worth(edges)[:, 0]).max() < 1e-3
+
+
+@pytest.mark.parametrize("chance", [0.1, 0.001])
+def test_a_rare_large_payment_is_no_lie_in_expectation(chance):
+    class Rare(mechanisms.SecondPrice):
+        random = True
+
+        def claims(self, market):
+            return ["truthful-in-expectation"]
+
+        def run(self, bids):
+            won, paid = super().run(bids)
+            return Award(won, paid * (bids.luck < chance)[:, None] / chance)
+
+    assert check_mechanism(Rare, tries=200_000)
+
+
+def test_rare_types_do_not_get_dagva_accused():
+    bidders = {f"y{at}": {"b": {"choice": [0, 3 * (-1) ** at], "chances": [0.999, 0.001]}} for at in range(8)}
+    market = quidpro.Choice(["a", "b"], {"x": {"b": {"choice": [-1, 1]}}} | bidders)
+    assert audit(market, "dagva", tries=30_000).refuted == []
+
+
+def test_a_lie_may_have_to_outweigh_everyone():
+    market = quidpro.Choice(["a", "b"], {"x": {"b": {"choice": [1, 2]}}} | {f"y{at}": [2, 0] for at in range(4)})
+    found = audit(market, "mediator", tries=5000).findings
+    assert found["after_the_fact"].max_gain == found["in_expectation"].max_gain == 2
+
+
+def test_a_huge_attribute_hides_no_gain():
+    market = tender(("A", 100, 2e12), ("B", 103, 2e12), score={"weights": {"quality": 1e-11}})
+    assert audit(market, "first-score", tries=5000).max_gain >= 2.99
+
+
+def test_the_small_gain_among_many_bidders_is_measured():
+    found = audit(Sale(30, value=UNIT), "first-price", tries=3_000_000).findings["in_expectation"]
+    assert found.mean_gain.mean == pytest.approx((29 / 30) ** 29 / 30 / 31, rel=0.25)
+    assert found.max_gain > 0.005

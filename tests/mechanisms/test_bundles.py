@@ -67,7 +67,7 @@ def test_cats_answers(data, write, name, factor):
 
 @pytest.mark.parametrize("name", UNSOLVED)
 def test_a_hard_file_stops_with_bounds_and_no_payments(data, name):
-    result = auction(data.parent / f"auctions/{name}.txt", seconds=0.5)
+    result = auction(data.parent / f"auctions/{name}.txt", seconds=0.3)
     assert (result.stopped, result.payments, result.revenue, result.utilities) == (True, None, None, None)
     assert 0.6 * result.bound < result.welfare <= result.bound
     goods = [good for record in result.allocation for good in record["goods"]]
@@ -143,3 +143,11 @@ def test_pairwise_dummies_make_one_bidder(write):
 def test_no_bids_and_no_award(write):
     result = auction(write("none.txt", "goods 4\nbids 0\ndummy 0\n"))
     assert (result.allocation, result.welfare, result.revenue) == ([], 0, 0)
+
+
+def test_a_huge_unrelated_sale_leaves_core_payments_alone():
+    bids = {"a": ("A", 0.008), "b": ("B", 0.006), "both": ("AB", 0.01), "x": ("Z", 2e9), "y": ("Z", 1e9)}
+    result = auction(
+        Bundles({name: {"goods": list(goods), "price": price} for name, (goods, price) in bids.items()}), "vcg-nearest"
+    )
+    assert list(result.payments.values()) == pytest.approx([0.006, 0.004, 0, 1e9, 0], rel=1e-3)

@@ -141,3 +141,18 @@ def test_a_simulation_says_when_its_time_ran_out():
     result = auction(Sale(2, value=UNIT), Slow, auctions=3200, seconds=1.5)
     assert 200 <= result.auctions < 3200
     assert "time ran out" in result.notes[-1]
+
+
+def test_luck_does_not_pass_for_inequality():
+    alike = [auction(Sale(50, value=UNIT), auctions=20_000, seed=seed).intervals["gini"] for seed in range(10)]
+    assert sum(interval.low == 0 for interval in alike) >= 8
+    unlike = auction(Sale([UNIT, {"uniform": [0, 2]}]))  # the mean utilities are 1/12 and 7/12
+    assert unlike.gini == pytest.approx(0.375, abs=0.005)
+
+
+def test_many_units_go_to_the_highest_bids():
+    bids = np.random.default_rng(0).integers(0, 30, 100).tolist()
+    order = sorted(range(100), key=lambda at: -bids[at])
+    assert auction(Sale(bids, units=40)).winners == [f"bidder {at + 1}" for at in sorted(order[:40])]
+    assert auction(Sale(bids, units=40)).revenue == 40 * bids[order[40]]
+    assert auction(Sale(bids, units=100)).revenue == 0

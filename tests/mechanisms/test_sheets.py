@@ -42,7 +42,12 @@ def workbook(path, **pages):
         "\ufeffsep=;\r\n" + EUROPEAN.replace("\n", "\r\n"),
         "Tender 2027, round one\n\n" + CLEAN,
         "Tender;laptops;Opened;2 January;By;purchasing;\n;;;;;;\n" + EUROPEAN.replace("\n", "\n;;;;;;\n"),
-        CLEAN.replace("\n", "\n\n") + "Checked\n",
+        CLEAN.replace("\n", "\n\n") + "Checked by the purchasing team\n",
+        CLEAN + "\nVAT rate,0.2\n",
+        CLEAN + "Prices exclude VAT, and include delivery\n",
+        CLEAN + "Late Ltd,laptops,,no bid,,,\n",
+        "Tender 12, laptops\nOpened Monday, 3 March\n" * 5 + EUROPEAN.replace("(EUR)", "(EUR, net)"),
+        CLEAN.replace("Unit price (EUR)", "Price excl. VAT").replace("835.50", "８３５.５０"),  # noqa: RUF001
         CLEAN + "Note: prices are without tax\n",
         CLEAN.replace(",".join(ROWS[0]), "VENDOR, item ,Option,price_eur,WARRANTY,Delivery [days],Max quantity"),
         CLEAN.replace("Northwind,monitors", "NORTHWIND , Monitors"),
@@ -79,6 +84,10 @@ def test_a_workbook_and_a_frame(tmp_path):
         (["0,125", "1,250"], [0.125, 1.25]),
         (["1.200", "980"], "point in '1.200' could mark decimals or thousands"),
         (["1,200", "980"], "comma in '1,200' could mark decimals or thousands"),
+        (["CHF 990.–", "CHF 1'200.50"], [990, 1200.5]),
+        (["₹ 1,20,000.50", "INR 5"], [120000.5, 5]),
+        (["1,2 MIO", "4"], "not a number"),
+        (["99%", "95"], "'95' has no per cent sign"),
         (["€5", "$6"], "mixes currencies"),
         (["1,2,3", "4"], "'1,2,3' is not a number"),
     ],
@@ -110,6 +119,12 @@ def test_amounts(write, cells, prices):
         (CLEAN.replace("Warranty", "Guarantee"), "no column for 'warranty'.*Guarantee"),
         (CLEAN.replace("Unit price", "Sum"), "no column for 'price'"),
         (CLEAN.replace("Capacity", "Unit price (USD)"), "could each be the price"),
+        (CLEAN + "\nLowest price,laptops,,835.5,1,5,\n", "line 10 looks like a total"),
+        (CLEAN + "Smith and Sons Building Ltd,\n", "line 9 .*the price is missing"),
+        (CLEAN.replace("889.00", "0"), "line 5: the price is 0"),
+        (CLEAN.replace("889.00", "889 JPY"), "EUR in its heading, JPY on line 5"),
+        (CLEAN.replace("Configuration", "Currency").replace("basic", "EUR").replace("plus", "usd"), "mixes currencies"),
+        ("supplier,lot,price,warranty,delivery\nA,laptops,1.200,1.5,1\nB,laptops,990,1,1\n", "decimals or thousands"),
         (CLEAN + "Total,,,4089.64,,,\n", "line 9 looks like a total"),
         ("\n".join(CLEAN.splitlines()[:4]), "demand of 100 units for laptops is infeasible: the suppliers offer 80"),
         (
@@ -121,6 +136,37 @@ def test_amounts(write, cells, prices):
 def test_a_bad_sheet_is_named_with_its_cause(write, text, message):
     with pytest.raises(InputError, match=message):
         auction(TENDER, bids=write("bids.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("change", "outcome"),
+    [
+        (lambda page: (page.merge_cells("A2:A3"), page.merge_cells("C2:C3")), (["A", "C"], [4, 4, 5])),
+        (lambda page: page.__setitem__("C2", "=2*2"), "line 2: '=2.2' is a formula with no saved result"),
+        (lambda page: setattr(page.row_dimensions[3], "hidden", True), "line 3 is hidden"),
+        (lambda page: setattr(page["B3"], "number_format", "[$£-809]#,##0.00"), "mixes currencies"),
+        (lambda page: setattr(page["B3"], "number_format", "[$€-407]#,##0.00"), (["A", "B", "C"], [4, 9, 5])),
+        (lambda page: setattr(page["XFD1048576"], "number_format", "0.0"), (["A", "B", "C"], [4, 9, 5])),
+    ],
+)
+def test_what_a_workbooks_layout_says(tmp_path, change, outcome):
+    rows = [["Supplier", "Price (€)", "Capacity"], ["A", "1", "4"], ["B", "2", ""], ["C", "3", "5"]]
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "b.xlsx", Bids=rows))
+    change(book.active)
+    book.save(path)
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            Tender(path, demand=9)
+    else:
+        assert (list((tender := Tender(path, demand=9)).bidders), tender.most.tolist()) == outcome
+
+
+def test_other_headings_an_excluded_supplier_and_a_skipped_line(write):
+    path = write("b.csv", "Firma;Preis\nA;1\nB;2\nC;3\nD;4\n\nE;\n")
+    result = auction(Tender(path, columns={"Firma": "supplier", "Preis": "price"}, exclude=["a"]))
+    assert result.payments == {"B": -3, "C": 0, "D": 0}
+    assert [record["bidder"] for record in result.details["runners_up"]] == ["C", "D"]
+    assert result.notes == ["Line 7 was taken for a note, not a bid: 'E'."]
 
 
 def test_a_file_that_is_no_workbook(write):

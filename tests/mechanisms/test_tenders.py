@@ -11,6 +11,7 @@ from scipy.spatial import ConvexHull
 
 import quidpro
 from quidpro import InputError, Tender, auction
+from quidpro.documents import read_data
 from quidpro.mechanisms import WeightsAfterwards
 
 from support import ROOT
@@ -260,3 +261,65 @@ def test_an_overshoot_is_reported():
     }
     with pytest.raises(InputError, match="too large"):
         auction(tender, {"kind": "budgeted", "budgets": {"co2": 100}, "epsilon": 1e-12})
+
+
+@pytest.mark.parametrize("score", ["-price / quality", "100 * quality / price + quality", "log(quality) - log(price)"])
+def test_overstating_never_pays_under_a_nonlinear_score(score):
+    tender = Tender(THREE, attributes={"quality": "max"}, score=score)
+    assert quidpro.audit(tender, "second-score", tries=50_000).max_gain == 0
+
+
+def test_a_tie_at_a_score_of_zero_has_a_price():
+    bids = [{"supplier": "A", "price": 8, "quality": 8}]
+    tender = Tender(bids, attributes={"quality": "max"}, score="log(quality) - log(price)", reserve={"score": 0})
+    assert auction(tender, "second-score").revenue == pytest.approx(-8)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"score": "2 * sqrt(a) - price", "cost": "t * a", "choose": {"a": [0, 1e6]}},
+        {
+            "score": "2 * sqrt(a) + sqrt(b) - price",
+            "cost": "t * a + b + 20 * (a - b)^2",
+            "choose": {"a": [0, 4], "b": [0, 4]},
+        },
+    ],
+)
+def test_honest_attributes_are_exact_enough_to_pass_an_audit(terms):
+    model = {"suppliers": 2, "private": {"t": {"uniform": [1, 2]}}, "reserve": {"score": 0}}
+    tender = Tender(attributes=dict.fromkeys(terms["choose"], "max"), **model, **terms)
+    assert quidpro.audit(tender, "second-score", tries=300_000).max_gain == 0
+
+
+def test_a_delivery_is_stated_by_lot_and_its_price_is_explained():
+    terms = read_data(ROOT / "mechanisms/vcg_procurement.yaml")["tender"]
+    result = auction(Tender(delivered={"northwind": {"monitors": {"delivery": 11}}}, **terms))
+    assert result.payments["Northwind"] == -(60 * 880 + 50 * (190 - 3))
+    assert result.notes == ["Northwind delivered worse than it promised, so it is paid 62,150.00, not 67,630.00."]
+    with pytest.raises(InputError, match="several lots, so name one"):
+        Tender(delivered={"Northwind": {"delivery": 11}}, **terms)
+
+
+def test_a_reserve_that_breaks_a_budget_can_cost_the_buyer():
+    bids = [{"supplier": name, "price": price, "co2": 10} for name, price in (("A", 50), ("B", 100))]
+    tender = Tender(bids, attributes={"co2": "min"}, score="-price", reserve={"price": 60, "co2": 100})
+    found = quidpro.audit(tender, {"kind": "budgeted", "budgets": {"co2": 50}}, tries=200)
+    assert (found.refuted, found.properties["no-deficit"].shortfall) == ([], 40)
+
+
+def test_a_bid_with_no_capacity_is_no_rival():
+    bids = [
+        {"supplier": name, "price": price, "capacity": most}
+        for name, price, most in (("A", 1, 0), ("B", 2, 1), ("C", 3, 1))
+    ]
+    assert auction(Tender(bids), "second-score").payments == {"A": 0, "B": -3, "C": 0}
+
+
+def test_without_a_reserve_welfare_has_no_ratio():
+    def simulated(constant):
+        tender = Tender(THREE, attributes={"quality": "max"}, score=f"{constant} + 5 * quality - price", spread=0.2)
+        return auction(tender, "first-score", bidding="shade 50%", auctions=2000)
+
+    assert np.isnan(simulated(53).efficiency)
+    assert 0 < simulated(0).intervals["forgone"].mean == pytest.approx(simulated(53).intervals["forgone"].mean)

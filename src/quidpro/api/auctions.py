@@ -20,6 +20,7 @@ from quidpro.mechanisms.files import MARKETS, AuctionSettings, MarketFile, read_
 from quidpro.mechanisms.market import Market
 from quidpro.mechanisms.mechanism import Clock
 from quidpro.mechanisms.names import MechanismLike, resolve
+from quidpro.mechanisms.packing.programme import compile_now
 from quidpro.mechanisms.play import Game
 from quidpro.mechanisms.simulation import Simulation, simulate, usual_auctions
 
@@ -162,7 +163,7 @@ def _job(
 ) -> Iterator[_Job]:
     """Errors inside it name the file."""
     validate(dict(settings), AuctionSettings)
-    file, path, started = MarketFile.model_construct(), None, time.monotonic()
+    file, path = MarketFile.model_construct(), None
     if isinstance(market, str | os.PathLike):
         file, market = _read(path := Path(market), bids)
     elif not isinstance(market, Market):
@@ -174,7 +175,9 @@ def _job(
         chosen = validate(file.model_dump(include=set(AuctionSettings.model_fields)) | dict(settings), AuctionSettings)
         named: Sequence[MechanismLike | None] = () if found else file.mechanisms or [file.mechanism]
         found += [resolve(given, market.kind, path.parent if path else Path()) for given in named]
-        clock = Clock(started + chosen.seconds, progress)
+        if market.needs_solver:
+            compile_now(progress)
+        clock = Clock(time.monotonic() + chosen.seconds, progress)
         yield _Job(
             [Game(one, market, clock).checked() for one in found], biddings or _listed(file.bidding) or [None], chosen
         )

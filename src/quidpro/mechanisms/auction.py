@@ -40,6 +40,10 @@ class Auction:
         return self.payments is None
 
     @property
+    def status(self) -> str:
+        return "stopped" if self.stopped else "exact"
+
+    @property
     def revenue(self) -> float | None:
         """What the host takes in. A buyer's is negative."""
         return None if self.payments is None else sum(self.payments.values()) + 0.0
@@ -68,7 +72,7 @@ class Auction:
             "market": self.market.kind,
             "mechanism": self.mechanism.name,
             "guarantees": sorted(claimed(self.mechanism, self.market)) if self.market.bidders else [],
-            "status": "stopped" if self.stopped else "exact",
+            "status": self.status,
             "welfare": self.welfare,
             "bound": self.bound if np.isfinite(self.bound) else None,
             "revenue": self.revenue,
@@ -101,18 +105,25 @@ def hold(game: Game, types: Floats, table: Floats, bidding: Bidding | None, seed
     """`types` and `table` hold one auction. With a `bidding`, those bids count as honest, and others are made."""
     mechanism, market, clock, _ = game
     table, luck = bidding.strategy(table) if bidding else table, game.luck(1, np.random.default_rng(seed))
+    notes = [bidding.remark] if bidding and bidding.remark else []
     try:
         allocation, payments, values, _, welfare = game.outcomes(types, table, luck)
         game.require_feasible(table, allocation)
         bids, award = Bids(market, table[0], luck and luck[0], clock), Award(allocation[0], payments[0])
         details = mechanism.details(bids, award) if market.bidders else {"notes": ["There are no bids."]}
+        if not np.array_equal(types, table) and market.delivered(types, table) is not None:
+            agreed = game.awards(table, luck, None).payments[0]
+            notes += [
+                f"{market.bidders[at]} delivered worse than it promised, so it is paid {-payments[0, at]:,.2f}, "
+                f"not {-agreed[at]:,.2f}."
+                for at in np.flatnonzero(agreed != payments[0])
+            ]
         paid, bound = dict(zip(market.bidders, (payments[0] + 0.0).tolist(), strict=True)), welfare.item()
     except StoppedError as stop:
         allocation = np.zeros((1, *market.allocation_shape)) if stop.allocation is None else stop.allocation[None]
         values, details, paid, bound = market.values(types, table, allocation), {}, None, stop.bound
         welfare = values.sum(axis=1) + market.host_value(types, table, allocation)
-    if bidding and bidding.remark:
-        details = details | {"notes": [*details.get("notes", ()), bidding.remark]}
+    details = details | {"notes": [*details.get("notes", ()), *notes]}
     worth = dict(zip(market.bidders, (values[0] + 0.0).tolist(), strict=True))
     return Auction(
         market, mechanism, market.describe(table[0], allocation[0]), worth, paid, welfare.item(), bound, details

@@ -93,7 +93,8 @@ def _draw_lie(axes: Any, lie: Lie) -> None:
 @styled
 def comparison_figure(comparison: Comparison) -> Figure:
     market, rows = comparison.market, comparison.rows
-    panels = {"efficiency": "Efficiency", "revenue": "Cost" if market.kind == "tender" else "Revenue"}
+    panels = {"efficiency": "Efficiency"} if market.anchored else {"forgone": "Welfare lost"}
+    panels |= {"revenue": "Cost" if market.kind == "tender" else "Revenue"}
     panels = {name: title for name, title in panels.items() if market.has_money or name != "revenue"}
     panels |= {"gini": "Gini index", "gain": "Gain from lying"}
     mechanisms, biddings = (list(dict.fromkeys(row[part] for row in rows)) for part in (0, 1))

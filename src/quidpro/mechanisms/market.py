@@ -47,8 +47,6 @@ class Market(ABC):
     fields: tuple[str, ...]
     types: Types
     notes: tuple[str, ...] = ()
-    volume: float = 1
-    """The most units that one bid can win."""
     submitted: Floats | None = None
     """The bids of one real auction, where `types` has priors too."""
 
@@ -94,9 +92,22 @@ class Market(ABC):
         reach = max(-low, high) or 1
         return np.full(len(self.fields), -3 * reach * (low < 0)), np.full(len(self.fields), 3 * reach)
 
+    def at_stake(self, table: Floats) -> Floats:
+        """For each auction, the size of the sums of money that a mechanism may handle, and so of its rounding."""
+        return np.abs(table).sum(axis=(1, 2)) + self.report_range[1].max()
+
+    @property
+    def anchored(self) -> bool:
+        """Whether a welfare of 0 means something, so that welfares have a ratio."""
+        return True
+
     def disguises(self, bidder: int) -> Iterator[Disguise]:
         """The ways in which it could use a second name."""
         return iter(())
+
+    @property
+    def needs_solver(self) -> bool:
+        return False
 
     def actual(self) -> tuple[Floats, Floats] | None:
         """The types and bids of the one auction that this market describes, or None if it has only priors."""
@@ -126,9 +137,13 @@ class Market(ABC):
 
     def bidder(self, name: object) -> int:
         """Its place in `bidders`."""
-        if str(name) not in self.bidders:
+        if (place := self._places.get(str(name), self._places.get(str(name).casefold()))) is None:
             raise InputError(f"there is no bidder {name!r}; {suggest(name, self.bidders)}")
-        return self.bidders.index(str(name))
+        return place
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {spelling(name): at for spelling in (str.casefold, str) for at, name in enumerate(self.bidders)}
 
     def changed(self, **attributes: Any) -> Self:
         """A copy with other attributes, and nothing left that was computed from the old ones."""
@@ -159,8 +174,7 @@ class Market(ABC):
 
     def _submit(self, bids: Mapping[str, Sequence[float]]) -> None:
         if bids:
-            for name in bids:
-                self.bidder(name)
+            bids = {self.bidders[self.bidder(name)]: row for name, row in bids.items()}
             if missing := [name for name in self.bidders if name not in bids]:
                 raise InputError(f"`bids` has nothing for {listing(missing)}")
             self.submitted = Types.of([bids[name] for name in self.bidders], len(self.fields)).fixed

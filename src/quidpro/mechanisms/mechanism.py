@@ -52,6 +52,10 @@ class Clock(NamedTuple):
             self.progress(text)
 
 
+class FaultError(InputError):
+    """A mechanism is itself at fault, as opposed to refusing the bids."""
+
+
 class StoppedError(InputError):
     """The time ran out before the best allocation, and every price, was proved."""
 
@@ -153,5 +157,5 @@ def claimed(mechanism: Mechanism, market: Market) -> set[str]:
     given = mechanism.claims(market)
     names = {plain_key(name).replace("_", "-") for name in ([given] if isinstance(given, str) else given)}
     for name in sorted(names - set(GUARANTEES)):
-        raise InputError(f"there is no guarantee {name!r}; {suggest(name, GUARANTEES)}")
+        raise FaultError(f"{mechanism.name}: there is no guarantee {name!r}; {suggest(name, GUARANTEES)}")
     return names | ({TRUTHFUL_IN_EXPECTATION} if TRUTHFUL in names else set())

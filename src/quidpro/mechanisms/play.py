@@ -10,11 +10,7 @@ import numpy as np
 from quidpro.errors import InputError, located
 from quidpro.frozen import Floats
 from quidpro.mechanisms.market import Market
-from quidpro.mechanisms.mechanism import Award, Bids, Clock, Mechanism, Rule, StoppedError, claimed
-
-
-class FaultError(InputError):
-    """A mechanism crashed or gave an impossible award, as opposed to refusing the bids."""
+from quidpro.mechanisms.mechanism import Award, Bids, Clock, FaultError, Mechanism, Rule, StoppedError, claimed
 
 
 class Outcomes(NamedTuple):
@@ -104,7 +100,8 @@ class Game(NamedTuple):
                 raise InputError(f"it is for a market of the kind `{mechanism.market.kind}`, not `{market.kind}`")
             if market.bidders:
                 mechanism.check(market)
-                claimed(mechanism, market)
+        if market.bidders:
+            claimed(mechanism, market)
         return self
 
     def paced(self) -> Self:
@@ -123,7 +120,8 @@ class Game(NamedTuple):
         )
 
     def luck(self, count: int, generator: np.random.Generator) -> Floats | None:
-        return generator.random(count) if self.mechanism.random else None
+        """One from each of `count` equal steps, in random order, so that a rare draw turns up as often as it should."""
+        return (generator.permutation(count) + generator.random(count)) / count if self.mechanism.random else None
 
     def require_feasible(self, table: Floats, allocation: Floats) -> None:
         if self.market.bidders and not (fine := self.market.excess(allocation) <= 1e-9).all():

@@ -14,7 +14,6 @@ from quidpro.mechanisms.bidding import Bidding
 from quidpro.mechanisms.market import Market
 from quidpro.mechanisms.mechanism import Mechanism, Rule, StoppedError, claimed
 from quidpro.mechanisms.play import Game
-from quidpro.preferences.welfare import gini_index
 
 if TYPE_CHECKING:
     import pandas
@@ -47,6 +46,10 @@ class Simulation:
     _sums: Floats
 
     @property
+    def status(self) -> str:
+        return "simulated"
+
+    @property
     def auctions(self) -> int:
         return int(self._counts.sum())
 
@@ -56,8 +59,9 @@ class Simulation:
             "welfare": self._estimate(lambda means: means[_WELFARE]),
             "revenue": self._estimate(lambda means: means[_REVENUE]),
             "surplus": self._estimate(lambda means: means[_WELFARE] - means[_UTILITIES].sum()),
-            "efficiency": self._estimate(_efficiency),
-            "gini": self._estimate(lambda means: gini_index(means[_UTILITIES])),
+            "efficiency": self._estimate(lambda means: _efficiency(means, self.market.anchored)),
+            "forgone": self._estimate(lambda means: means[_BEST] - means[_WELFARE]),
+            "gini": self._gini(),
         }
 
     @property
@@ -76,7 +80,7 @@ class Simulation:
 
     @property
     def efficiency(self) -> float:
-        """The welfare over the best possible. Where both are costs, the least cost over the actual one."""
+        """The welfare over the best possible. Where both are costs, their inverse ratio. NaN if it has no zero."""
         return self.intervals["efficiency"].mean
 
     @property
@@ -96,13 +100,24 @@ class Simulation:
         reach = float(stdtrit(blocks - 1, 0.975) * np.std(others) * np.sqrt(blocks - 1))
         return Interval(mean, mean - reach, mean + reach)
 
+    def _gini(self) -> Interval:
+        """Bidders are ranked by one half of the blocks and measured by the other, or luck would pass for inequality."""
+        means = self._sums[:, _UTILITIES] / self._counts[:, None]
+        means, count = means * (means.sum(axis=0) > 0), means.shape[1]
+        if not means.any():
+            return Interval(0.0, 0.0, 0.0)
+        ranked = [means[half::2, np.argsort(means[1 - half :: 2].sum(axis=0))] for half in (0, 1)]
+        indices = np.vstack(ranked) @ np.arange(1 - count, count, 2) / (count * means.mean(axis=0).sum())
+        reach = stdtrit(len(indices) - 1, 0.975) * indices.std(ddof=1) / np.sqrt(len(indices))
+        return Interval(*(indices.mean() + np.array([0, -reach, reach])).clip(0, 1).tolist())
+
     def to_dict(self) -> dict[str, Any]:
         found = {
             "name": self.market.name,
             "market": self.market.kind,
             "mechanism": self.mechanism.name,
             "guarantees": sorted(claimed(self.mechanism, self.market)),
-            "status": "simulated",
+            "status": self.status,
             "bidding": self.bidding,
             "auctions": self.auctions,
             **{name: interval.mean for name, interval in self.intervals.items()},
@@ -128,9 +143,11 @@ class Simulation:
         return f"<Simulation of {self.auctions:,} auctions by {self.mechanism.name} ({self.bidding}): {means}>"
 
 
-def _efficiency(means: Floats) -> float:
+def _efficiency(means: Floats, anchored: bool) -> float:
     reached, best = means[_WELFARE], means[_BEST]
-    return 1.0 if reached == best else reached / best if best > 0 else best / reached
+    if abs(best - reached) <= 1e-12 * abs(best):
+        return 1.0
+    return np.nan if not anchored else reached / best if best > 0 else best / reached
 
 
 def usual_auctions(*games: Game) -> int:

@@ -13,7 +13,7 @@ from quidpro.negotiation.result import Negotiation
 from quidpro.pipeline.execution import Estimate
 from quidpro.pipeline.mediator import favourite, mediate
 from quidpro.planning.coverage import CoverageSet
-from quidpro.preferences.welfare import Welfare, gini_index
+from quidpro.preferences.welfare import Welfare
 from quidpro.scenarios.menu import Lotteries
 from quidpro.scenarios.shared_problem import SharedProblem
 
@@ -113,7 +113,8 @@ class Decision:
     @property
     def gini(self) -> float:
         """The Gini index of the shares: 0 if they are equal, and nearly 1 if one party of many has everything."""
-        return gini_index(self.shares)
+        shares = np.array(self.shares).clip(min=0)
+        return float(np.abs(shares - shares[:, None]).mean() / (2 * shares.mean())) if shares.any() else 0.0
 
     @property
     def efficient(self) -> bool | None:

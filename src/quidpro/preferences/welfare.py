@@ -87,10 +87,3 @@ class Welfare(Frozen):
 
     def __repr__(self) -> str:
         return f"Welfare({self.kind!r}{'' if self.weights is None else f', {self.weights.tolist()}'})"
-
-
-def gini_index(shares: ArrayLike) -> float:
-    """0 if the shares are equal, and nearly 1 if one of many has everything. A negative share counts as 0."""
-    ranked = np.sort(shares).clip(min=0)
-    count = len(ranked)
-    return float(np.arange(1 - count, count, 2) @ ranked / (count * ranked.sum())) if ranked.any() else 0.0

@@ -22,18 +22,18 @@ def amount(value: float) -> str:
     """To six figures, and to the cent."""
     if not math.isfinite(value):
         return "–"
-    if 1000 <= abs(value) < 1e15:
+    if 100 <= abs(value) < 1e15:
         return f"{value:,.2f}".removesuffix(".00")
     return f"{value:z.6g}"
 
 
 def estimate(interval: Interval, sign: int = 1) -> str:
     """With as many figures as the interval bears out."""
-    reach = interval.high - interval.mean
+    reach = max(interval.high - interval.mean, interval.mean - interval.low)
     if not reach > 1e-9 * abs(interval.mean) + 1e-13:
         return amount(round(sign * interval.mean, 12))
-    places = max(0, 1 - math.floor(math.log10(reach)))
-    return f"{sign * interval.mean:z,.{places}f} ± {reach:,.{places}f}"
+    places = max(0, 1 - math.floor(math.log10(max(reach, 1e-4 * abs(interval.mean)))))
+    return f"{sign * interval.mean:z,.{places}f} ± {max(reach, 10**-places):,.{places}f}"
 
 
 def heading(market: Market, mechanism: Mechanism) -> str:
@@ -72,7 +72,7 @@ def _auction_parts(auction: Auction) -> list[Part]:
             "Nothing is awarded or paid, as unproved prices would reward lies. Allow more time with --seconds.",
         ]
     if not auction.allocation and not any(auction.payments.values()):
-        return ["No award."]
+        return ["No award.", _records_table(auction.details.get("runners_up", []), "runner-up")]
     sign, winners = _sign(market), set(auction.winners)
     rows = [
         [name, *(amount(number) for number in (sign * value, sign * auction.payments[name], auction.utilities[name]))]
@@ -86,7 +86,13 @@ def _auction_parts(auction: Auction) -> list[Part]:
     elif sign < 0:
         surplus = f" and gains {amount(auction.surplus or 0)}" * _has_surplus(market)
         totals = f"The buyer pays {amount(-(auction.revenue or 0))}{surplus}. {welfare * _has_surplus(market)}".strip()
-    return [_allocation_table(auction.allocation), payments, totals, *_awards_table(auction.details.get("awards"))]
+    return [
+        _records_table(auction.allocation, "winner"),
+        payments,
+        totals,
+        _records_table(auction.details.get("runners_up", []), "runner-up"),
+        *_awards_table(auction.details.get("awards")),
+    ]
 
 
 def _sign(market: Market) -> int:
@@ -99,11 +105,11 @@ def _has_surplus(market: Any) -> bool:
     return market.kind == "tender" and all(map(math.isfinite, market.reserves))
 
 
-def _allocation_table(records: list[dict[str, Any]]) -> Table:
+def _records_table(records: list[dict[str, Any]], role: str) -> Table:
     columns: dict[str, list[Any]] = {}
     for record in records:
         for key, value in record.items():
-            for name, cell in value.items() if isinstance(value, dict) else [(key.replace("bidder", "winner"), value)]:
+            for name, cell in value.items() if isinstance(value, dict) else [(key.replace("bidder", role), value)]:
                 columns.setdefault(name[0].upper() + name[1:] + " " * isinstance(value, dict), []).append(cell)
     columns = {name: cells for name, cells in columns.items() if set(map(str, cells)) - {"", "the tender"}}
     rows = [
@@ -124,7 +130,11 @@ def _awards_table(awards: list[dict[str, Any]] | None) -> list[Part]:
             amount(award["surplus"]),
             listing(f"{name} {amount(-paid)}" for name, paid in award["payments"].items()),
             listing(
-                " ".join(filter(None, [r["bidder"], r["configuration"], f"×{r['units']:g}"]))
+                " ".join(
+                    filter(
+                        None, [r["bidder"], r["lot"].removeprefix("the tender"), r["configuration"], f"×{r['units']:g}"]
+                    )
+                )
                 for r in award["allocation"]
             ),
         ]
@@ -136,7 +146,8 @@ def _awards_table(awards: list[dict[str, Any]] | None) -> list[Part]:
 
 def measures(market: Market) -> dict[str, tuple[str, int]]:
     """Those that make sense in it, each with its heading and its sign."""
-    found = {"efficiency": ("Efficiency", 1), "revenue": ("Cost", -1) if _sign(market) < 0 else ("Revenue", 1)}
+    found = {"efficiency": ("Efficiency", 1)} if market.anchored else {"forgone": ("Welfare lost", 1)}
+    found |= {"revenue": ("Cost", -1) if _sign(market) < 0 else ("Revenue", 1)}
     found |= {"surplus": ("Buyer gains", 1)} if _has_surplus(market) else {}
     return {name: entry for name, entry in found.items() if market.has_money or name != "revenue"} | {
         "gini": ("Gini", 1)

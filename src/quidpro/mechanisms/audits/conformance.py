@@ -13,8 +13,8 @@ from quidpro.mechanisms.bundles.bundles import Bundles
 from quidpro.mechanisms.choices.choice import Choice
 from quidpro.mechanisms.divisions.division import Division
 from quidpro.mechanisms.market import Market
-from quidpro.mechanisms.mechanism import TRUTHFUL, TRUTHFUL_IN_EXPECTATION, Clock, Mechanism, claimed
-from quidpro.mechanisms.play import FaultError, Game
+from quidpro.mechanisms.mechanism import TRUTHFUL, TRUTHFUL_IN_EXPECTATION, Clock, FaultError, Mechanism, claimed
+from quidpro.mechanisms.play import Game
 from quidpro.mechanisms.sales.sale import Sale
 from quidpro.mechanisms.tenders.tender import Tender
 
@@ -81,6 +81,7 @@ _UNIT, _FEW = {"uniform": [0, 1]}, {"choice": [0, 1, 2, 3]}
 def _sales() -> Iterator[Market]:
     yield Sale(3, value=_UNIT, name="three bidders")
     yield Sale(1, value=_UNIT, name="a sole bidder")
+    yield Sale(8, value=_UNIT, name="eight bidders")
     yield Sale(3, value=_FEW, name="ties")
     yield Sale([{"uniform": [50, 150]}, {"exponential": 40}], name="unlike bidders")
 
@@ -97,8 +98,12 @@ def _tenders() -> Iterator[Market]:
     yield Tender(three, spread=0.5, name="three suppliers", **terms)
     yield Tender(three[:1], spread=0.5, name="a sole supplier", **terms)
     yield Tender(three[:1], name="a sole supplier and no reserve", **terms | {"reserve": None})
+    ratio = {"score": "100 * quality / price - days / 4"}
+    yield Tender(three, spread=0.3, name="a score that is not linear in money", **terms | ratio)
     yield Tender(menus, spread=0.3, name="menus", **terms)
-    yield Tender(menus, spread=0.3, name="menus under a product", **terms | {"score": {"product": {"quality": 1}}})
+    yield Tender(
+        menus, spread=0.3, name="menus under a product", **terms | {"score": {"product": {"quality": 1, "days": 0.2}}}
+    )
     shared = bids(("A", 90, 7, 9, 2, "x"), ("A", 95, 7, 6, 2, "y"), ("B", 85, 5, 8, 1, "x"), ("C", 110, 8, 5, 2, "y"))
     yield Tender(shared, demand=2, spread=0.3, name="lots and capacities", **terms)
     model = {"suppliers": 2, "private": {"theta": {"uniform": [1, 2]}}, "choose": {"quality": [0.01, 4]}}

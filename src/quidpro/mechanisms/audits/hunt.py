@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from quidpro.mechanisms.audits.liar import Liar, Situations, Tally
 from quidpro.mechanisms.audits.lie import Lie
 from quidpro.mechanisms.mechanism import Strategy
 from quidpro.mechanisms.play import Game
+from quidpro.mechanisms.priors import Types
 from quidpro.mechanisms.search import maximise
 from quidpro.mechanisms.simulation import Interval
 
-_MOST_CASES, _MOST_EVALUATIONS, _MOST_NUMBERS = 8192, 50_000, 2**22
-_MOST_LIARS = 1000
+_MOST_CASES, _MOST_EVALUATIONS, _MOST_NUMBERS = 16_384, 50_000, 2**22
+_MOST_LIARS, _LEAST_CONFIRMING = 1000, 4096
 _SURE = 4
-"""How many standard errors a sampled gain must be above 0, so that thousands of cases give no false alarm."""
+"""How many standard errors a sampled gain must be above 0."""
 
 
 class Finding(NamedTuple):
@@ -57,7 +58,8 @@ class Hunt:
     ) -> None:
         self.game, self.strategy, self.order, self.tries, self.generator = game, strategy, order, tries, generator
         self.market, self.tally = game.market, Tally()
-        self._gains: list[Floats] = []
+        self._means: list[tuple[Any, float]] = []
+        """For each liar, its mean gain and the squared error of that."""
         self._best: tuple[float, Lie | None] = (0.0, None)
 
     def alone(self) -> Iterator[Liar]:
@@ -76,41 +78,67 @@ class Hunt:
         chosen, effort = self._afforded(liars, 1)
         types, generator = self.market.types, self.generator
         cases = self._cases(self.tries / max(sum(effort), 1))
-        finite = types.count <= cases and not self.game.mechanism.random
+        finite = types.count <= 4 * cases and not self.game.mechanism.random
         profiles, chances = types.every() if finite else (types.evenly(cases, generator), None)
         if self.market.submitted is not None and not finite:
             profiles[0] = self.market.submitted
         situations = self._situations(profiles[:, None], np.ones(1))
-        spare = max(1, self.tries / max(sum(effort), 1) / len(profiles))
+        spare = max(0.25, self.tries / max(sum(effort), 1) / len(profiles))
         for liar, evaluations in zip(chosen, effort, strict=True):
-            self._record(liar, situations, *self._searched(liar, situations, evaluations * spare))
-        return self._finding(chances)
+            reports, gains = self._searched(liar, situations, evaluations * spare)
+            self._offer(liar, situations, reports, gains)
+            if self.tally.stopped:
+                break
+            gains = np.where(gains > liar.noise(situations), gains, 0)
+            self._means.append((gains @ chances, 0) if chances is not None else (gains.mean(), _squared_error(gains)))
+        return self._finding()
 
     def in_expectation(self) -> Finding:
         """Each liar knows its own type, and the priors. A lie is chosen on one sample, and measured on another."""
-        chosen, effort = self._afforded(self.alone(), 16)
-        room = min(self.tries / sum(effort), _MOST_NUMBERS / max(self.market.types.fixed.size, 1) / 8)
+        types = self.market.types
+        alike = self.market.one_bid_each and types.symmetric  # then a few stand for all, and each gets more tries
+        chosen, _ = self._afforded(self.alone(), min(types.count, 2**15 if alike else 256) if types.priors else 256)
+        chosen, effort = self._afforded(chosen, 16)
+        room = min(0.8 * self.tries / sum(effort), _MOST_NUMBERS / max(types.fixed.size, 1) / 4)
         for liar, evaluations in zip(chosen, effort, strict=True):
-            own, rivals = self._split(liar)
-            mine, theirs = self.market.types.take(own), self.market.types.take(rivals)
+            mine, theirs = map(types.take, self._split(liar))
             cases = min(self._cases(np.sqrt(room / 2)), 128)
             kinds, weights = mine.every() if mine.count <= cases else (mine.evenly(cases, self.generator), None)
-            count = min(self._cases(room / len(kinds)), 1024)
-            if theirs.count <= max(count, 64) and not self.game.mechanism.random:
-                situations = self._crossed(liar, kinds, *theirs.every())
-                reports, gains = self._searched(liar, situations, evaluations)
-            else:
-                chosen_on, situations = (
-                    self._crossed(liar, kinds, theirs.evenly(size, self.generator), np.full(size, 1 / size))
-                    for size in (count, max(8 * count, 256))
-                )
-                reports, _ = self._searched(liar, chosen_on, evaluations)
-                both = liar.utilities(situations, np.stack([liar.usual(situations), reports], axis=1), self.tally)
-                extra = both[:, 1] - both[:, 0]
-                gains = extra.mean(axis=1)
-                gains[gains < _SURE * extra.std(axis=1) / np.sqrt(extra.shape[1])] = 0
-            self._record(liar, situations, reports, gains, weights)
+            situations, exact = self._against(liar, kinds, theirs, min(self._cases(room / len(kinds)), 1024))
+            reports, gains = self._searched(liar, situations, evaluations)
+            shares, error = np.full(len(kinds), 1 / len(kinds)) if weights is None else weights, 0.0
+            if exact:
+                self._offer(liar, situations, reports, gains)
+            elif not self.tally.stopped:
+                situations, exact = self._against(liar, kinds, theirs, max(8 * len(situations.chances), 256))
+                extra = self._extra(liar, situations, reports)
+                gains, error = extra @ situations.chances, 0.0 if exact else _squared_error(shares @ extra)
+                if (gains > liar.noise(situations)).any():
+                    case = int(gains.argmax())
+                    self._confirm(liar, kinds[[case]], theirs, reports[[case]], 0.2 * self.tries / len(chosen))
+            if self.tally.stopped:
+                break
+            gains = np.where(np.abs(gains) > liar.noise(situations), gains, 0)
+            self._means.append((gains @ shares, error + (_squared_error(gains) if weights is None else 0)))
         return self._finding()
+
+    def _confirm(self, liar: Liar, kind: Floats, theirs: Types, report: Floats, tries: float) -> None:
+        """A sampled gain counts only on a third, large sample, and beyond what one loss in it could take away."""
+        situation, exact = self._against(liar, kind, theirs, self._cases(max(tries / 2, _LEAST_CONFIRMING)))
+        extra = self._extra(liar, situation, report)
+        doubt = 0 if exact else _SURE * (extra.std() / np.sqrt(extra.size) + np.abs(extra).max() / extra.size)
+        if (gain := extra @ situation.chances) > doubt:
+            self._offer(liar, situation, report, gain)
+
+    def _against(self, liar: Liar, kinds: Floats, theirs: Types, count: int) -> tuple[Situations, bool]:
+        """These types against all of the others' profiles if there are few, and else a sample; and which it was."""
+        if theirs.count <= max(count, 64) and not self.game.mechanism.random:
+            return self._crossed(liar, kinds, *theirs.every()), True
+        return self._crossed(liar, kinds, theirs.evenly(count, self.generator), np.full(count, 1 / count)), False
+
+    def _extra(self, liar: Liar, situations: Situations, reports: Floats) -> Floats:
+        both = liar.utilities(situations, np.stack([liar.usual(situations), reports], axis=1), self.tally)
+        return np.nan_to_num(both[:, 1] - both[:, 0]) * np.isfinite(both.sum(axis=(1, 2)))[:, None]
 
     def exhaustively(self) -> tuple[Lie | None, Lie | None] | None:
         """The best poses as another type, after the fact and in expectation, if the types are few enough to try all."""
@@ -137,7 +165,7 @@ class Hunt:
                     best[1] = means.max(), Lie(liar, one, poses[means.argmax()])
         return None if self.tally.stopped else (best[0][1], best[1][1])
 
-    def _afforded(self, liars: Iterable[Liar], unknowns: int) -> tuple[list[Liar], list[float]]:
+    def _afforded(self, liars: Iterable[Liar], unknowns: float) -> tuple[list[Liar], list[float]]:
         """As many liars as get a useful search, and the evaluations that each has for one case.
 
         A lone bidder's lie mostly shows in the first few tries, so a short search of many beats a long one of few.
@@ -170,15 +198,13 @@ class Hunt:
     def _situations(self, types: Floats, chances: Floats) -> Situations:
         cases, unknowns = types.shape[:2]
         table = self.strategy(self.market.honest(np.asfortranarray(types.reshape(cases * unknowns, *types.shape[2:]))))
-        luck = self.game.luck(cases * unknowns, self.generator)
-        luck = None if luck is None else luck.reshape(cases, unknowns)
+        luck = self.game.luck(unknowns if unknowns > 1 else cases, self.generator)
+        luck = None if luck is None else np.resize(luck, (cases, unknowns))
         return Situations(types, table.reshape(cases, unknowns, *table.shape[1:]), luck, chances)
 
     def _searched(self, liar: Liar, situations: Situations, evaluations: float) -> tuple[Floats, Floats]:
         self.game.clock.tell(f"{self.tally.tries:,} tries, now by {self.market.bidders[liar.bidders[0]]}")
         usual = liar.usual(situations)
-        if self.tally.stopped:
-            return usual, np.zeros(len(usual))
         plain = Liar(self.game, liar.bidders)
         honest = plain.utilities(situations, plain.usual(situations)[:, None], self.tally)[:, 0] @ situations.chances
         reports, earned = maximise(
@@ -192,26 +218,19 @@ class Hunt:
         )
         return reports, earned - honest
 
-    def _record(
-        self, liar: Liar, situations: Situations, reports: Floats, gains: Floats, chances: Floats | None = None
-    ) -> None:
-        if self.tally.stopped and not (gains > 0).any():
-            return
+    def _offer(self, liar: Liar, situations: Situations, reports: Floats, gains: Floats) -> None:
         gains = np.where(gains > liar.noise(situations), gains, 0)
-        self._gains.append(gains if chances is None else np.array([gains @ chances]))
         if gains[case := int(gains.argmax())] > self._best[0]:
             self._best = gains[case], Lie(liar, situations.take(slice(case, case + 1)), reports[case])
 
-    def _finding(self, chances: Floats | None = None) -> Finding:
-        """With `chances`, the cases are all that there are."""
+    def _finding(self) -> Finding:
         mean = None
-        if self._gains and not self.tally.stopped:
-            means = [gains.mean() if chances is None else gains @ chances for gains in self._gains]
-            errors = [_squared_error(gains) * (chances is None) for gains in self._gains]
-            middle, reach = float(np.mean(means)), 2.2 * float(np.sqrt(np.sum(errors)) / len(errors))
-            mean = Interval(middle, max(middle - reach, 0), middle + reach)
+        if self._means and not self.tally.stopped:
+            means, errors = np.array(self._means).T
+            reach = 2.2 * np.sqrt(errors.sum()) / len(errors)
+            mean = Interval(*(means.mean() + np.array([0, -reach, reach])).clip(min=0).tolist())
         lie = self._best[1] and self._best[1].plainest()
-        return Finding(lie, mean, self.tally.tries, len(self._gains), self.tally.stopped)
+        return Finding(lie, mean, self.tally.tries, len(self._means), self.tally.stopped)
 
 
 def _squared_error(gains: Floats) -> float:

@@ -85,8 +85,9 @@ class Liar:
         return plain.utilities(situations, plain.usual(situations)[:, None])[:, 0]
 
     def noise(self, situations: Situations) -> Floats:
-        return (
-            NOISE * (np.abs(situations.table).sum(axis=(2, 3)).max(axis=1) + self.bounds[1].max()) * self.market.volume
+        table = situations.table[:, :16]
+        return NOISE * self.game.market.at_stake(table.reshape(-1, *table.shape[2:])).reshape(len(table), -1).max(
+            axis=1
         )
 
     def utilities(self, situations: Situations, reports: Floats, tally: Tally | None = None) -> Floats:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from quidpro.documents import Document, Number
 from quidpro.errors import InputError, listing
@@ -66,6 +67,11 @@ class Lie:
         return self.situation.table[0, 0] if len(self.situation.chances) == 1 else None
 
     @property
+    def types(self) -> Floats:
+        """The liars' true numbers, a row for each of their bids."""
+        return self.situation.types[0, 0, np.isin(self.liar.game.market.owners, self.liar.bidders)]
+
+    @property
     def changes(self) -> list[Change]:
         market, true, found = self.liar.market, self.liar.game.market, []
         usual, told = (
@@ -108,6 +114,7 @@ class Lie:
             "gain": self.gain,
             "honest_utility": self.utilities.honest,
             "lying_utility": self.utilities.lying,
+            "types": self.types.tolist(),
             "changes": [change._asdict() for change in self.changes],
             "bids": None if self.bids is None else self.bids.tolist(),
         }
@@ -122,13 +129,13 @@ class Lie:
 
 
 class StoredLie(Document):
-    bidders: list[str]
-    alias: int | None
+    bidders: list[str] = Field(min_length=1, max_length=2)
+    alias: int | None = Field(ge=0, le=1000)
     report: list[Number]
     types: list[Any]
     table: list[Any]
     luck: list[list[Number]] | None
-    chances: list[Number]
+    chances: list[Number] = Field(min_length=1)
 
     def restored(self, game: Game) -> Lie:
         market, count = game.market, len(self.chances)
@@ -138,6 +145,8 @@ class StoredLie(Document):
         if [types.shape, table.shape] != shapes or len(self.report) != len(liar.rows) * len(market.fields):
             raise InputError("the lie was found in a market with other bids or attributes")
         luck = np.full((1, count), 0.5) if self.luck is None else finite_array(self.luck, "luck")
+        if luck.shape != (1, count):
+            raise InputError(f"`luck` must have a number for each of the {count} chances")
         return Lie(liar, Situations(types, table, luck, np.array(self.chances)), np.array(self.report))
 
 

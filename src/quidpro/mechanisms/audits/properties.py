@@ -8,8 +8,8 @@ import numpy as np
 from quidpro.frozen import Floats, Ints
 from quidpro.mechanisms.audits.liar import NOISE
 from quidpro.mechanisms.divisions.division import Division
-from quidpro.mechanisms.mechanism import BALANCED, EFFICIENT, ENVY_FREE, NO_DEFICIT, RATIONAL, Strategy
-from quidpro.mechanisms.play import FaultError, Game
+from quidpro.mechanisms.mechanism import BALANCED, EFFICIENT, ENVY_FREE, NO_DEFICIT, RATIONAL, FaultError, Strategy
+from quidpro.mechanisms.play import Game
 
 _TOLERANCE, _MOST_PROFILES, _MOST_NUMBERS = 1e-10, 2**16, 2**22
 
@@ -82,5 +82,5 @@ def _shortfalls(
     }
     if isinstance(market, Division):
         shortfalls[ENVY_FREE] = market.envy(profiles, allocation)
-    noise = _TOLERANCE * (stakes.sum(axis=1) + np.abs(np.nan_to_num(welfare))) + NOISE * market.report_range[1].max()
+    noise = _TOLERANCE * (stakes.sum(axis=1) + np.abs(np.nan_to_num(welfare))) + NOISE * market.at_stake(table)
     return table, {name: one * (one > noise) for name, one in shortfalls.items()}, stakes.sum(axis=0)

@@ -71,6 +71,10 @@ class Bundles(Market):
     def _programme(self) -> Programme:
         return Programme(self._limits, np.ones(self._limits.shape[0]), self.owners, len(self.bidders))
 
+    @property
+    def needs_solver(self) -> bool:
+        return True
+
     def solve(self, prices: Floats, clock: Clock, margins: bool = False) -> tuple[Floats, Any]:
         """1 for each of the bids of the greatest total price that can win together; and the margins, if asked for."""
         solved = self._programme.solve(

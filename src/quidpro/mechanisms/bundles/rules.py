@@ -56,7 +56,8 @@ class VCGNearest(_BundleRule):
                 rival, _ = market.solve(lowered, bids.clock)
             except StoppedError:
                 raise StoppedError(won, offered.sum()) from None
-            if (unfair := rival @ lowered - payments.sum()) <= 1e-11 * payments.sum():
+            # Bids that win in both cancel exactly, so a huge one elsewhere doesn't blur the difference.
+            if (unfair := (rival - won) @ lowered) <= 1e-14 * (np.abs(rival - won) @ bids.price):
                 break
             outside = 1.0 - market.per_bidder(rival)[winners]
             demand = unfair + outside @ (payments - floor)[winners]

@@ -74,7 +74,8 @@ class Choice(Market):
     @cached_property
     def never_negative(self) -> bool:
         """Whether no type has a negative value for any outcome."""
-        low, high = self.types.extremes
+        ends = np.concatenate([self.types.extremes, *([] if self.submitted is None else [[self.submitted]])])
+        low, high = ends.min(axis=0), ends.max(axis=0)
         if self.weighted:
             low = (
                 np.minimum(low[:, None] * self._features, high[:, None] * self._features).sum(axis=2) + self._constants
@@ -96,6 +97,16 @@ class Choice(Market):
 
     def describe(self, table: Floats, allocation: Floats) -> list[dict[str, Any]]:
         return [{"outcome": self.outcomes[at], "chance": allocation[at].item()} for at in np.flatnonzero(allocation)]
+
+    @cached_property
+    def report_range(self) -> tuple[Floats, Floats]:
+        """Wide enough for one bidder to outweigh all the rest."""
+        low, high = super().report_range
+        return low * len(self.bidders), high * len(self.bidders)
+
+    def at_stake(self, table: Floats) -> Floats:
+        widest = np.broadcast_to(self.report_range[1], table.shape[1:])
+        return np.abs(self.worths(table)).max(axis=2).sum(axis=1) + np.abs(self.worths(widest)).max()
 
     def disguises(self, bidder: int) -> Iterator[Disguise]:
         def worth(types: Floats, table: Floats, allocation: Floats) -> Floats:

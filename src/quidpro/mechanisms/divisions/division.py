@@ -57,6 +57,9 @@ class Division(Market):
         first = peak.clip(values[:, 0], np.maximum(most, values[:, 0]))
         return first + (other * (1 - taken(own, first))).sum(axis=1)
 
+    def at_stake(self, table: Floats) -> Floats:
+        return np.full(len(table), POINTS, float)
+
     def envy(self, types: Floats, allocation: Floats) -> Floats:
         return (points(types) * (allocation[:, ::-1] - allocation)).sum(axis=2).max(axis=1)
 

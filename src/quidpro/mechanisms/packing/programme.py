@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from numba.core import event
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -93,6 +94,20 @@ class Programme:
             return _unproved(blocks, searches, block, gains, most, amounts)
         value = float(gains @ amounts)
         return Solved(amounts, value, value, True, falls if margins else None)
+
+
+def compile_now(progress: Callable[[str], object] | None) -> None:
+    """Numba compiles the solver once after it is installed, which should not count against a deadline."""
+
+    class Herald(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if progress:
+                progress("compiling the solver, which takes half a minute, once")
+
+        on_end = on_start
+
+    with event.install_listener("numba:compile", Herald()):
+        Programme(np.ones((1, 2)), [1], [0, 1], 2).solve([1, 2], [1, 1], margins=True)
 
 
 _INFEASIBLE = Solved(None, -math.inf, -math.inf, True, None)

@@ -53,7 +53,7 @@ class SecondPrice(_SaleRule):
 class Myerson(_SaleRule):
     """Second price, with the reserve for each bidder that would earn the most from it alone (Myerson 1981).
 
-    No auction earns more if the bidders' prior is one and the same, and regular.
+    No auction earns more if the bidders' prior is one and the same, continuous and regular.
     """
 
     def check(self, market: Sale) -> None:

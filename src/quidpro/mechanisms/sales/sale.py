@@ -13,13 +13,14 @@ from quidpro.frozen import Floats
 from quidpro.mechanisms.market import MOST_BIDS, Disguise, Market, numbered
 from quidpro.mechanisms.priors import Types, Uncertain
 
+_FEW_UNITS = 16
 Count = Annotated[int, Field(ge=0, le=MOST_BIDS)]
 
 
 class SaleTerms(Document):
     bidders: dict[str, Uncertain] | list[Uncertain] | Count
     value: Uncertain | None = None
-    units: int = Field(1, ge=1, le=10_000)
+    units: int = Field(1, ge=1, le=MOST_BIDS)
     bids: dict[str, Number] | None = None
 
 
@@ -80,29 +81,40 @@ def highest(bids: Floats, units: int, reserve: float) -> tuple[Floats, Floats]:
 
     Ties go to the first.
     """
-    return _highest(np.asfortranarray(bids), min(units, bids.shape[1]), float(reserve))
+    bids, units = np.asfortranarray(bids), min(units, bids.shape[1])
+    if units <= _FEW_UNITS:
+        ranks = _ranked(bids, units + 1)
+    else:
+        ranks = np.ascontiguousarray(
+            np.sort(np.pad(bids, [(0, 0), (1, 0)], constant_values=-np.inf)).T[::-1][: units + 1]
+        )
+    return _winners(bids, ranks, float(reserve)), np.maximum(ranks[units], reserve)[:, None]
 
 
 @njit(cache=True)
-def _highest(bids: Floats, units: int, reserve: float) -> tuple[Floats, Floats]:
+def _ranked(bids: Floats, count: int) -> Floats:
     """Each bid sinks through the ranks by minima and maxima, which run over many auctions at once with no branch."""
-    auctions, count = bids.shape
-    ranks, sinking = np.full((units + 1, auctions), -np.inf), np.empty(auctions)
-    for bid in range(count):
-        for auction in range(auctions):
+    ranks, sinking = np.full((count, len(bids)), -np.inf), np.empty(len(bids))
+    for bid in range(bids.shape[1]):
+        for auction in range(len(bids)):
             sinking[auction] = bids[auction, bid]
-        for rank in range(min(bid, units) + 1):
-            for auction in range(auctions):
+        for rank in range(min(bid + 1, count)):
+            for auction in range(len(bids)):
                 held = ranks[rank, auction]
                 ranks[rank, auction], sinking[auction] = max(held, sinking[auction]), min(held, sinking[auction])
-    won, spare = np.empty((count, auctions)), np.zeros(auctions)
-    for rank in range(units):  # how many of the bids that equal the lowest winning one may win
-        for auction in range(auctions):
-            spare[auction] += ranks[rank, auction] == ranks[units - 1, auction]
-    for bid in range(count):
-        for auction in range(auctions):
-            own, last = bids[auction, bid], ranks[units - 1, auction]
-            tied = (own == last) & (spare[auction] > 0)
+    return ranks
+
+
+@njit(cache=True)
+def _winners(bids: Floats, ranks: Floats, reserve: float) -> Floats:
+    won, spare, lowest = np.empty(bids.shape[::-1]), np.zeros(len(bids)), ranks[len(ranks) - 2]
+    for rank in range(len(ranks) - 1):  # how many of the bids that equal the lowest winning one may win
+        for auction in range(len(bids)):
+            spare[auction] += ranks[rank, auction] == lowest[auction]
+    for bid in range(bids.shape[1]):
+        for auction in range(len(bids)):
+            own = bids[auction, bid]
+            tied = (own == lowest[auction]) & (spare[auction] > 0)
             spare[auction] -= tied
-            won[bid, auction] = ((own > last) | tied) & (own >= reserve)
-    return won.T, np.maximum(ranks[units], reserve).reshape(auctions, 1)
+            won[bid, auction] = ((own > lowest[auction]) | tied) & (own >= reserve)
+    return won.T

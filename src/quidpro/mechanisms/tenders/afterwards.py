@@ -10,7 +10,7 @@ from scipy.spatial import HalfspaceIntersection
 from quidpro.documents import Number
 from quidpro.errors import InputError, counted, located
 from quidpro.frozen import Floats
-from quidpro.mechanisms.mechanism import RATIONAL, TRUTHFUL, Award, Bids, Clock
+from quidpro.mechanisms.mechanism import RATIONAL, TRUTHFUL, Award, Bids, Clock, StoppedError
 from quidpro.mechanisms.tenders.rules import ProcurementVCG, TenderRule, repriced
 from quidpro.mechanisms.tenders.score import Score, field
 from quidpro.mechanisms.tenders.tender import Tender
@@ -55,7 +55,10 @@ class WeightsAfterwards(TenderRule):
         return (RATIONAL, *[TRUTHFUL] * np.array_equal(*self._ends(market)))
 
     def run(self, bids: Bids[Tender]) -> Award:
-        return max(self.candidates(bids.market, bids.table, bids.clock), key=lambda one: one.surplus).award
+        try:
+            return max(self.candidates(bids.market, bids.table, bids.clock), key=lambda one: one.surplus).award
+        except StoppedError:  # its bounds are those of some other weights
+            raise StoppedError from None
 
     def candidates(self, tender: Tender, table: Floats | None = None, clock: Clock | None = None) -> list[Candidate]:
         """The convex coverage set of awards within the ranges, for the tender's own bids unless others are given."""
@@ -63,6 +66,7 @@ class WeightsAfterwards(TenderRule):
         clock, (low, high), found = clock or Clock(), self._ends(tender), []
         spans = np.diag(high - low)[high > low]
         for region in self._regions(tender, table, low, spans, clock):
+            clock.require_time()
             corners = low + region @ spans
             weighed = _weighed(tender, corners.mean(axis=0))
             award = ProcurementVCG().run(Bids(weighed, table[None], None, clock))
@@ -125,6 +129,7 @@ class WeightsAfterwards(TenderRule):
         floors = np.where(np.isfinite(tender.reserves), 0, -np.inf)
 
         def solver(weights: Floats) -> Solution:
+            clock.require_time()
             return Solution(parts @ tender.supply.best((weights @ parts)[None], floors, clock)[0])
 
         values = linear_support(solver, len(parts)).values

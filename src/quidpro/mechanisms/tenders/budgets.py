@@ -14,7 +14,7 @@ from pydantic import Field
 from quidpro.documents import Number
 from quidpro.errors import InputError, located
 from quidpro.frozen import Floats, Ints
-from quidpro.mechanisms.mechanism import TRUTHFUL, Award, Bids
+from quidpro.mechanisms.mechanism import NO_DEFICIT, TRUTHFUL, Award, Bids
 from quidpro.mechanisms.tenders.rules import TenderRule, require_linear
 from quidpro.mechanisms.tenders.score import field
 from quidpro.mechanisms.tenders.tender import Tender
@@ -61,6 +61,16 @@ class Budgeted(TenderRule):
                 f"its table would be too large for {market.demands.sum():,.0f} units and {len(self.budgets)} budgets; "
                 "allow a larger `epsilon`, or count the demand in larger units"
             )
+
+    def claims(self, market: Tender) -> Collection[str]:
+        """If the reserve would break a budget, a supplier can be worth more than it."""
+        uses = np.nan_to_num(market.outside_options[:, 1:][:, self._places(market)]).any()
+        return [name for name in super().claims(market) if name != NO_DEFICIT or not uses]
+
+    def unpriced(self, market: Tender, bidder: str) -> str:
+        return (
+            f"no award fits the budgets without {bidder}, so no rival sets its price; give a `reserve` that fits them"
+        )
 
     def run(self, bids: Bids[Tender]) -> Award:
         tender, lots = bids.market, list(self._lots(bids))

@@ -15,7 +15,7 @@ from quidpro.mechanisms.tenders.score import Score, field
 from quidpro.mechanisms.tenders.terms import TenderTerms
 from quidpro.preferences.formula import Formula
 
-_NODES, _SEARCHED = 1025, 4096
+_NODES, _SEARCHED, _RESTARTS = 513, 4096, 40
 
 
 class CostModel:
@@ -69,20 +69,22 @@ class CostModel:
         return self.at_cost(types, attributes)
 
     def _searched(self, types: Floats) -> Floats:
-        width, found = len(self.bounds[0]), [np.empty((0, len(self.bounds[0])))]
+        """Each search starts anew from its best point, until that gains no more than rounding."""
+        width, generator = len(self.bounds[0]), np.random.default_rng(0)
+        best = np.tile(np.mean(self.bounds, axis=0), (len(types), 1))
         for first in range(0, len(types), _SEARCHED):
-            part = types[first : first + _SEARCHED, None]
-            found.append(
-                maximise(
-                    lambda attributes, part=part: self.score(self.at_cost(part, attributes)),  # type: ignore[misc]
-                    np.tile(np.mean(self.bounds, axis=0), (len(part), 1)),
-                    self.bounds,
-                    220 * width**2,
-                    np.random.default_rng(0),
-                    widest=16,
-                )[0]
-            )
-        return np.concatenate(found)
+            rows = np.arange(first, min(first + _SEARCHED, len(types)))
+            for _ in range(_RESTARTS):
+                own = types[rows, None]
+
+                def worth(attributes: Floats, own: Floats = own) -> Floats:
+                    return self.score(self.at_cost(own, attributes))
+
+                before = worth(best[rows, None])[:, 0]
+                best[rows], after = maximise(worth, best[rows], self.bounds, 200 * width**2, generator, widest=16)
+                if not len(rows := rows[~(after - before <= 1e-14 * np.abs(after))]):
+                    break
+        return best
 
     @cached_property
     def _table(self) -> tuple[int, Floats, list[Curve], Floats] | None:

@@ -5,13 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from quidpro.errors import InputError, listing
+from quidpro.errors import InputError, counted, listing
 from quidpro.frozen import Floats
 from quidpro.mechanisms.equilibrium import pay_your_bid
 from quidpro.mechanisms.mechanism import EFFICIENT, NO_DEFICIT, RATIONAL, TRUTHFUL, Award, Bids, Rule, Strategy
 from quidpro.mechanisms.tenders.score import Score
 from quidpro.mechanisms.tenders.supply import times
 from quidpro.mechanisms.tenders.tender import Tender
+
+_RUNNERS_UP = 3
 
 
 class TenderRule(Rule):
@@ -25,13 +27,19 @@ class TenderRule(Rule):
         return repriced(bids, award, delivered, bids.market.score)
 
     def details(self, bids: Bids[Tender], award: Award) -> dict[str, Any]:
-        tender = bids.market
+        tender, scores = bids.market, bids.market.score(bids.table)
         short = tender.demands - np.bincount(tender.lot_of, award.allocation, len(tender.lots))
-        unmet = {tender.lots[lot]: short[lot].item() for lot in np.flatnonzero(short)}
-        listed = listing(f"{units:,.0f} of {lot}" for lot, units in unmet.items())
+        order = np.lexsort((-scores, tender.lot_of))
+        lost = order[award.allocation[order] == 0]
+        leading = lost[np.arange(len(lost)) - np.searchsorted(tender.lot_of[lost], tender.lot_of[lost]) < _RUNNERS_UP]
+        unmet = [
+            f"{counted(int(short[lot]), 'unit')} of {tender.lots[lot]}, whose reserve scores {tender.reserves[lot]:g}"
+            for lot in np.flatnonzero(short)
+        ]
         return {
-            "unmet": unmet,
-            "notes": [f"Not bought, for want of a bid as good as the reserve: {listed}."] * bool(unmet),
+            "unmet": {tender.lots[lot]: short[lot].item() for lot in np.flatnonzero(short)},
+            "runners_up": tender.records(bids.table, leading),
+            "notes": [f"Left to the reserve: {listing(unmet)}."] * bool(unmet),
         }
 
     def unpriced(self, market: Tender, bidder: str) -> str:
@@ -134,7 +142,10 @@ def repriced(bids: Bids[Tender], award: Award, delivered: Floats, score: Score) 
     It loses its premium, and each bid that fell short gets the price at which it scores as promised, or nothing.
     """
     tender, promised, actual = bids.market, score(bids.table), score(delivered)
-    if not (short := (award.allocation > 0) & ~(actual >= promised)).any():
+    short = ~(actual >= promised)
+    if score.slope is None:  # a gain in one attribute may make up for a loss at the bid's price, yet not at another
+        short |= ((delivered - bids.table) * score.objectives.signs < 0).any(axis=-1)
+    if not (short := short & (award.allocation > 0)).any():
         return award.payments
     prices = bids.price.copy("K")
     prices[short] = np.fmax(score.price_for(delivered[short], actual[short], promised[short]), 0)

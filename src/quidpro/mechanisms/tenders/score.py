@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import model_validator
 
-from quidpro.documents import Document, Number
+from quidpro.documents import Document, Number, plain_key
 from quidpro.errors import InputError, listing, located
 from quidpro.frozen import Floats, read_only
 from quidpro.preferences.issues import LARGEST
@@ -36,6 +36,14 @@ class ScoreTerms(Document):
     product: dict[str, Number] | None = None
     formula: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _shares_have_scales(cls, given: Any) -> Any:
+        entries = {plain_key(key): entry for key, entry in given.items()} if isinstance(given, dict) else {}
+        if "%" in str(entries.get("weights")) and "scales" not in entries:
+            raise ValueError("weights in per cent need `scales`, such as {price: [500, 1200]}, to say per cent of what")
+        return given
+
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(kind is not None for kind in (self.weights, self.product, self.formula)) != 1:
@@ -47,7 +55,11 @@ class ScoreTerms(Document):
     def utility(self, objectives: Objectives) -> ValueUtility:
         if self.formula is not None:
             return FormulaUtility(objectives, self.formula)
-        weights = by_field(self.weights or self.product or {}, objectives, 0, price=1)
+        weights = by_field(self.weights or self.product or {}, objectives, np.nan, price=1)
+        if np.isnan(weights).any():
+            raise InputError(
+                f"{objectives.names[np.isnan(weights).argmax()]} has no weight; give 0 if it doesn't count"
+            )
         if self.product is not None:
             return WeightedProduct(objectives, weights)
         with located("scales"):
@@ -122,8 +134,10 @@ class Score:
             low, high = np.where(fine, middle, low), np.where(fine, high, middle)
         # Where the score jumps over the target, or ends, no price gives it.
         trial[..., 0] = high
-        jumps = ~(np.abs(self(trial) - targets) < 1e-6 * (np.abs(scores) + np.abs(targets)) + 1e-300)
-        jumps |= high >= LARGEST
+        missed = np.abs(self(trial) - targets)
+        trial[..., 0] = prices / 2
+        size = np.abs(scores) + np.abs(targets) + np.nan_to_num(np.abs(self(trial) - scores), posinf=0)
+        jumps = ~(missed <= 1e-6 * size) | (high >= LARGEST)
         return np.where(low == 0, -1, np.where(rises & jumps, np.inf, low))
 
     def require_sound(self, bids: Floats) -> None:

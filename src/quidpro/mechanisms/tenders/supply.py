@@ -27,7 +27,9 @@ class Supply:
         np.maximum.at(self._largest, self.menu_of, tender.most)
         self._menu_owners, self._menu_lots = np.divmod(pairs, len(tender.lots))
         self._tight = np.bincount(self._menu_owners, self._largest, len(tender.bidders)) > tender.capacities
-        self.simple = not self._tight.any() and bool((tender.most == tender.demands[tender.lot_of]).all())
+        self.simple = not self._tight.any() and bool(
+            ((tender.most == tender.demands[tender.lot_of]) | (tender.most == 0)).all()
+        )
         """Whether any bid can supply its whole lot, whatever else its supplier wins."""
 
     def require_enough(self) -> None:
@@ -64,6 +66,7 @@ class Supply:
     def lot_by_lot(self, gains: Floats, floors: Floats) -> tuple[Floats, Floats]:
         """In a simple tender: the units, and for each bid the best gain of its lot's losers, or the floor."""
         tender = self._tender
+        gains = gains if tender.most.all() else np.where(tender.most > 0, gains, -np.inf)
         return _lot_by_lot(np.asfortranarray(gains), tender.owners, tender.lot_of, tender.demands, floors)
 
     def excess(self, allocation: Floats) -> Floats:

@@ -9,11 +9,11 @@ import numpy as np
 from quidpro.documents import validate
 from quidpro.errors import InputError, counted, located, suggest
 from quidpro.frozen import Floats, Ints
-from quidpro.mechanisms.market import Disguise, Market
+from quidpro.mechanisms.market import Disguise, Market, require_distinct
 from quidpro.mechanisms.mechanism import Clock
 from quidpro.mechanisms.priors import Prior, Types
 from quidpro.mechanisms.tenders.costs import CostModel
-from quidpro.mechanisms.tenders.offers import Offers, read_offers
+from quidpro.mechanisms.tenders.offers import Offers, folded, read_offers
 from quidpro.mechanisms.tenders.score import field
 from quidpro.mechanisms.tenders.supply import Supply, times
 from quidpro.mechanisms.tenders.terms import LotTerms, TenderTerms, outside_option
@@ -39,11 +39,7 @@ class Tender(Market):
         given = validate({"bids": bids, **terms}, TenderTerms)
         self.name, self.score = name, given.scoring_rule()
         self.fields, self.model = self.score.objectives.names, CostModel(given, self.score) if given.cost else None
-        if self.model:
-            offers = self.model.offers
-        else:
-            listed = [] if given.bids is None else given.bids
-            offers = read_offers(listed, self.fields[1:], given.ignore, given.worksheet)
+        offers = self.model.offers if self.model else read_offers(given)
         suppliers = {name: place for place, name in enumerate(dict.fromkeys(offers.suppliers))}
         self._seat(list(suppliers), [suppliers[name] for name in offers.suppliers])
         self.types, self.notes, self.configurations = (
@@ -52,13 +48,9 @@ class Tender(Market):
             np.array(offers.configurations, object),
         )
         self._arrange(given, offers)
-        self._changes = {}
-        for supplier, entries in given.delivered.items():
-            with located("delivered"):
-                changed = {field(name, self.score.objectives): number for name, number in entries.items()}
-                self._changes[self.bidder(supplier)] = changed
-                if 0 in changed or self.types.priors:
-                    raise InputError("it gives the attributes that came of real bids, and no price")
+        with located("delivered"):
+            self._deliveries = self._delivered_types(given.delivered) if given.delivered else None
+        self.notes += given.remarks(self.score)
         if given.spread:
             self._spread(given.spread)
         if self.bidders:
@@ -68,12 +60,15 @@ class Tender(Market):
 
     def _arrange(self, given: TenderTerms, offers: Offers) -> None:
         lots = given.lots or {name or _ONLY_LOT: LotTerms() for name in offers.lots or [""]}
-        self.lots, places = tuple(lots), {name.casefold(): place for place, name in enumerate(lots)}
-        for name, place in zip(offers.lots, offers.places, strict=True):
-            if name.casefold() not in places and (name or len(lots) > 1):
+        self.lots, places = tuple(lots), {folded(name): place for place, name in enumerate(lots)}
+        require_distinct(
+            [folded(name).removesuffix("" if given.lots else "s") for name in lots], "lots, but for spelling,"
+        )
+        for name, place in dict(zip(reversed(offers.lots), reversed(offers.places), strict=True)).items():
+            if folded(name) not in places and (name or len(lots) > 1):
                 cause = f"there is no lot {name!r}; {suggest(name, lots)}" if name else "the lot is missing"
                 raise InputError(f"{place}: {cause}")
-        self.lot_of = np.array([places.get(name.casefold(), 0) for name in offers.lots], np.int64)
+        self.lot_of = np.array([places.get(folded(name), 0) for name in offers.lots], np.int64)
         self.demands = np.array([given.demand if lot.demand is None else lot.demand for lot in lots.values()], float)
         options = []
         for name, lot in lots.items():
@@ -83,12 +78,29 @@ class Tender(Market):
         if given.partial and not np.isfinite(self.reserves).all():
             raise InputError("`partial` needs a `reserve`, which says what a unit that is not bought is worth")
         self.capacities = np.full(len(self.bidders), np.inf)
-        folded = {name.casefold(): name for name in self.bidders}
         for supplier, capacity in given.capacities.items() if self.bidders else ():
             with located("capacities"):
-                self.capacities[self.bidder(folded.get(supplier.casefold(), supplier))] = capacity
+                self.capacities[self.bidder(supplier)] = capacity
         self.most = np.minimum(np.minimum(offers.capacities, self.demands[self.lot_of]), self.capacities[self.owners])
-        self.volume = self.most.max(initial=1)
+
+    def _delivered_types(self, delivered: dict[str, dict[str, Any]]) -> Floats:
+        if self.types.priors:
+            raise InputError("it tells what came of real bids, and these have priors")
+        types, lots = self.types.fixed.copy(), {folded(name): place for place, name in enumerate(self.lots)}
+        for supplier, entries in delivered.items():
+            own = self.owners == self.bidder(supplier)
+            for key, entry in entries.items():
+                by_lot = isinstance(entry, dict)
+                if by_lot and folded(key) not in lots:
+                    raise InputError(f"there is no lot {key!r}; {suggest(key, self.lots)}")
+                if not by_lot and np.ptp(self.lot_of[own]):
+                    raise InputError(f"{supplier} bids for several lots, so name one, as {{LOT: {{{key}: {entry:g}}}}}")
+                rows = own & (self.lot_of == lots[folded(key)]) if by_lot else own
+                for name, number in (entry if by_lot else {key: entry}).items():
+                    if not (place := field(name, self.score.objectives)):
+                        raise InputError("it gives attributes, and no price")
+                    types[rows, place] = number
+        return types
 
     def _spread(self, share: float) -> None:
         if self.types.priors:
@@ -125,17 +137,16 @@ class Tender(Market):
         """Whether a supplier has a say in the attributes with which it wins a lot."""
         return bool(self.model and len(self.fields) > 1) or self.supply.menus
 
+    @property
+    def needs_solver(self) -> bool:
+        return not self.supply.simple
+
     def honest(self, types: Floats) -> Floats:
         return self.model.best_bids(types) if self.model else types
 
     def actual(self) -> tuple[Floats, Floats] | None:
-        if (found := super().actual()) is None or not self._changes:
-            return found
-        types = found[0].copy()
-        for supplier, changed in self._changes.items():
-            for place, number in changed.items():
-                types[0, self.owners == supplier, place] = number
-        return types, found[1]
+        found = super().actual()
+        return found if found is None or self._deliveries is None else (self._deliveries[None], found[1])
 
     def delivered(self, types: Floats, table: Floats) -> Floats | None:
         if self.model or types is table or len(self.fields) == 1:
@@ -168,9 +179,20 @@ class Tender(Market):
         if not self.score.slope and ((self.model and self.flexible) or np.isnan(surpluses).any()):
             return np.full(len(honest), np.nan)
         floors = np.where(np.isfinite(self.reserves), 0, -np.inf)
-        if self.supply.simple and len(self.lots) == 1 and self.bidders:
+        if self.supply.simple and len(self.lots) == 1 and self.bidders and self.most.all():
             return surpluses.max(axis=1, initial=floors[0]) * self.demands[0]
         return times(self.supply.best(surpluses, floors, Clock()), surpluses).sum(axis=1)
+
+    def at_stake(self, table: Floats) -> Floats:
+        money = np.abs(table[..., 0])
+        if self.score.slope:
+            scores = np.abs(self.score(table)) + np.abs(np.nan_to_num(self.reserves, neginf=0)).max()
+            money = money + np.nan_to_num(scores, posinf=0) / self.score.slope
+        return (money + self.report_range[1][0]) @ self.most
+
+    @property
+    def anchored(self) -> bool:
+        return bool(np.isfinite(self.reserves).all() or (len(self.fields) == 1 and self.score(np.zeros((1, 1))) == 0))
 
     def excess(self, allocation: Floats) -> Floats:
         return self.supply.excess(allocation)
@@ -212,14 +234,19 @@ class Tender(Market):
         return ", ".join(filter(None, [super().bid_name(row), *lot, self.configurations[row]]))
 
     def describe(self, table: Floats, allocation: Floats) -> list[dict[str, Any]]:
-        rows: Ints = np.flatnonzero(allocation)
+        rows = np.flatnonzero(allocation)
         rows = rows[np.argsort(self.lot_of[rows], kind="stable")]
+        return [
+            record | {"units": units}
+            for record, units in zip(self.records(table, rows), allocation[rows].tolist(), strict=True)
+        ]
+
+    def records(self, table: Floats, rows: Ints) -> list[dict[str, Any]]:
         return [
             {
                 "lot": self.lots[self.lot_of[row]],
                 "bidder": self.bidders[self.owners[row]],
                 "configuration": self.configurations[row],
-                "units": allocation[row].item(),
                 "bid": self.score.objectives.named(table[row]),
                 "score": score,
             }

@@ -11,9 +11,16 @@ from quidpro.frozen import Floats
 from quidpro.mechanisms.priors import Uncertain
 from quidpro.mechanisms.tenders.score import Score, ScoreTerms, by_field
 from quidpro.preferences.objectives import Objectives
-from quidpro.preferences.value_utilities import ValueUtility
+from quidpro.preferences.value_utilities import LinearUtility, ValueUtility
 
-Units = Annotated[int, Field(ge=0, le=10**9)]
+
+def _whole(given: Any) -> Any:
+    if isinstance(given, float) and 0 < given < 1000:  # YAML has made 1 of 1.000
+        raise ValueError("must be a whole number, with no point")
+    return given
+
+
+Units = Annotated[int, BeforeValidator(_whole), Field(ge=0, le=10**9)]
 Reserve = dict[str, Number] | Number | None
 _ROLES = ("price", "supplier", "lot", "configuration", "capacity", "score")
 
@@ -44,9 +51,11 @@ class TenderTerms(Document):
 
     bids: Any = None
     worksheet: str | None = None
+    columns: dict[str, str] = Field(default_factory=dict)
+    exclude: list[str] = Field(default_factory=list)
     ignore: list[str] = Field(default_factory=list)
     spread: Number = Field(0.0, ge=0, le=1)
-    delivered: dict[str, dict[str, Number]] = Field(default_factory=dict)
+    delivered: dict[str, dict[str, Number | dict[str, Number]]] = Field(default_factory=dict)
 
     suppliers: dict[str, dict[str, Uncertain]] | Annotated[int, Field(ge=0, le=10_000)] | None = None
     private: dict[str, Uncertain] = Field(default_factory=dict)
@@ -55,7 +64,11 @@ class TenderTerms(Document):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        of_bids = [name for name in ("bids", "worksheet", "ignore", "spread", "delivered") if self._has(name)]
+        of_bids = [
+            name
+            for name in ("bids", "worksheet", "columns", "exclude", "ignore", "spread", "delivered")
+            if self._has(name)
+        ]
         of_model = [name for name in ("suppliers", "private", "cost", "choose") if self._has(name)]
         if of_bids and of_model:
             raise ValueError(f"`{of_model[0]}` doesn't go with `{of_bids[0]}`: give the bids, or a model of suppliers")
@@ -66,6 +79,14 @@ class TenderTerms(Document):
     def _has(self, name: str) -> bool:
         given = getattr(self, name)
         return given is not None and (name in ("bids", "suppliers") or bool(given))
+
+    def remarks(self, score: Score) -> tuple[str, ...]:
+        """Weights that look like shares are still per unit, so it is said what they come to."""
+        if isinstance(self.score, ScoreTerms) and not self.score.scales and isinstance(score.utility, LinearUtility):
+            price, *weights = score.utility.weights.tolist()
+            rates = listing(f"{name} {weight / price:g}" for name, weight in zip(self.attributes, weights, strict=True))
+            return (f"By these weights, one unit is worth, in money: {rates}.",) * (price != 1 and bool(weights))
+        return ()
 
     def scoring_rule(self) -> Score:
         with located("attributes"):
@@ -80,7 +101,7 @@ class TenderTerms(Document):
                 return Score(self.score)
             if self.score is None and self.attributes:
                 raise InputError(f"say how {listing(self.attributes)} count: give weights, a product or a formula")
-            return Score((self.score or ScoreTerms(weights={})).utility(objectives))
+            return Score((self.score or ScoreTerms(weights={"price": 1})).utility(objectives))
 
 
 def outside_option(given: Reserve, score: Score) -> Floats:
@@ -89,7 +110,8 @@ def outside_option(given: Reserve, score: Score) -> Floats:
     with located("reserve"):
         if isinstance(given, int | float):
             if len(names) > 1:
-                raise InputError(f"give an offer, with its {listing(names)}, or a least score as {{score: {given:g}}}")
+                offer = ", ".join([f"price: {given:g}", *(f"{name}: …" for name in names[1:])])
+                raise InputError(f"a price alone can't be scored; give the whole offer, as {{{offer}}}")
             given = {"price": given}
         if given is None or list(map(plain_key, given)) == ["score"]:
             option[0] = -np.inf if given is None else next(iter(given.values()))

@@ -10,19 +10,22 @@ from quidpro.preferences.issues import Value
 from quidpro.preferences.space import OutcomeSpace
 from quidpro.preferences.utility import TableUtility
 from quidpro.scenarios.scenario import Party, Scenario
-from quidpro.sheets import NUMBER, SUMMARIES, Cells, Line, numbers, read_sheet
+from quidpro.sheets import NUMBER, Cells, read_sheet
+from quidpro.workbooks import Line
 
 _MARK = re.compile(r"^(?:utility|util|u)(?:[\s_:.(-]+(?:of\s+)?)(.+?)\)?$|^(.+?)[\s_:.(-]+(?:utility|util)\)?$", re.I)
 _TERMS = dict.fromkeys(("discount", "discount factor"), "discount") | dict.fromkeys(
     ("reservation", "reservation value", "reserved value", "batna", "disagreement", "no deal"), "reservation"
 )
+_SUMMARIES = {"total", "totals", "sum", "grand total"}
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 Columns = dict[str, Cells]
 
 
 def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
     with located(path):
-        header, lines, _ = read_sheet(path, lambda text, _: re.search(r"[\s:#]", text))
+        header, lines, _ = read_sheet(path, _without_notes)
         header[0] = re.sub(r"^column \d+$", "outcome", header[0]) if "outcome" not in header else header[0]
         terms, lines = _take_terms(lines)
         if not lines:
@@ -37,10 +40,16 @@ def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
         for column in chosen or party_columns:
             with located(f"column {column!r}"):
                 cells = {term: (line, row[header.index(column)]) for term, (line, row) in terms.items()}
-                settings = {term: numbers([cell])[0] for term, cell in cells.items() if cell[1]}
-                parties.append(Party(names[column], TableUtility(space, numbers(columns[column])), **settings))
+                settings = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
+                parties.append(Party(names[column], TableUtility(space, _numbers(columns[column])), **settings))
         note = f"Issues are the columns {listing(issue_columns)}; utilities are {listing(party_columns)}."
         return Scenario(parties, path.stem, [note] if issue_columns else [])
+
+
+def _without_notes(lines: list[Line]) -> list[Line]:
+    while lines and sum(map(bool, lines[-1][1])) == 1 and re.search(r"[\s:#]", "".join(lines[-1][1])):
+        lines.pop()
+    return lines
 
 
 def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
@@ -49,7 +58,7 @@ def _take_terms(lines: list[Line]) -> tuple[dict[str, Line], list[Line]]:
     for line, cells in lines:
         words = [cell for cell in cells if cell and not NUMBER.fullmatch(cell)]
         label = words[0].casefold().replace("_", " ").rstrip(":") if len(words) == 1 else ""
-        if label in SUMMARIES and line == lines[-1][0]:
+        if label in _SUMMARIES and line == lines[-1][0]:
             raise InputError(f"line {line} looks like a total; delete it, or move it up if it is an outcome")
         if label not in _TERMS:
             outcomes.append((line, cells))
@@ -100,7 +109,7 @@ def _last_columns(columns: Columns) -> list[str]:
     read = {}
     for name in numeric:
         with located(f"column {name!r}"):
-            read[name] = numbers(columns[name])
+            read[name] = _numbers(columns[name])
     whole = [all(number.is_integer() for number in read[name]) for name in numeric]
     unit = [all(0 <= number <= 1 for number in read[name]) for name in numeric]
     if all(unit[-2:]) and all(whole[:-2]) and not unit[-3]:
@@ -112,6 +121,19 @@ def _last_columns(columns: Columns) -> list[str]:
         f"can't tell which of {listing(numeric)} are utilities; "
         f"head them like `utility {numeric[-1]}`, or name them as profiles"
     )
+
+
+def _numbers(cells: Cells) -> list[float]:
+    commas_are_points = any("," in cell and not _THOUSANDS.fullmatch(cell) for _, cell in cells)
+    numbers = []
+    for line, cell in cells:
+        if not NUMBER.fullmatch(cell := cell.replace("−", "-")):
+            raise InputError(f"line {line}: {repr(cell) if cell else 'an empty cell'} is not a number")
+        if "," in cell and not commas_are_points:
+            raise InputError(f"line {line}: the comma in {cell!r} could mark decimals or thousands; write it without")
+        number = cell.replace(",", ".")
+        numbers.append(float(number[:-1]) / 100 if number.endswith("%") else float(number))
+    return numbers
 
 
 def _space(columns: Columns) -> OutcomeSpace:
