@@ -9,7 +9,7 @@ from quidpro.frozen import Floats
 from quidpro.mechanisms.curve import Curve
 from quidpro.mechanisms.market import Market
 
-_POINTS = 2**12
+_POINTS, _THINNING = 2**12, 8
 
 
 def pay_your_bid(
@@ -33,5 +33,8 @@ def pay_your_bid(
     steps = np.diff(values) * (wins[1:] + wins[:-1]) / 2
     if len(steps) and reserve < sample[0] and wins[0] == 0:  # nobody wins between the reserve and the weakest type
         steps[0] = (sample[1] - sample[0]) * wins[1] / 4
-    offers = Curve(values, values - np.append(0, steps.cumsum()) / wins.clip(min=1e-300))
-    return lambda strengths: np.minimum(strengths, offers(strengths))
+    bids = values - np.append(0, steps.cumsum()) / wins.clip(min=1e-300)
+    places = np.arange(len(values))
+    kept = (places % _THINNING == 0) | (np.minimum(places, places[::-1]) < 8 * _THINNING)  # the tails bend most
+    offers = Curve(values[kept], bids[kept])
+    return lambda strengths: np.minimum(found := offers(strengths), strengths, out=found)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from quidpro.errors import InputError, listing, located
 from quidpro.frozen import Floats
@@ -15,7 +16,7 @@ from quidpro.mechanisms.tenders.score import Score, field
 from quidpro.mechanisms.tenders.terms import TenderTerms
 from quidpro.preferences.formula import Formula
 
-_NODES, _SEARCHED, _RESTARTS = 513, 4096, 40
+_NODES, _PIECES, _SEARCHED, _RESTARTS = 385, 6, 4096, 40
 
 
 class CostModel:
@@ -56,16 +57,14 @@ class CostModel:
     def best_bids(self, types: Floats) -> Floats:
         """The bids of the highest score that each type can make without a loss."""
         attributes = np.empty((*types.shape[:-1], len(self.bounds[0])), order="F")
-        if attributes.size and self._table is None:
-            attributes[:] = self._searched(types.reshape(-1, types.shape[-1])).reshape(attributes.shape)
-        elif attributes.size and self._table:
-            trait, nodes, curves, rough = self._table
-            for place, curve in enumerate(curves):
-                attributes[..., place] = curve(types[..., trait])
-            if rough.any():
-                after = np.searchsorted(nodes, types[..., trait]).clip(max=len(nodes) - 1)
-                unsure = rough[after] & (nodes[after] != types[..., trait])
-                attributes[unsure] = self._searched(types[unsure])
+        if not attributes.size:
+            return self.at_cost(types, attributes)
+        trait, curves = self._table
+        for place in range(attributes.shape[-1]):
+            attributes[..., place] = curves[place](types[..., trait]) if curves else np.nan
+        if np.isnan(attributes[..., 0].sum()):
+            distinct, places = np.unique(types[unsure := np.isnan(attributes[..., 0])], axis=0, return_inverse=True)
+            attributes[unsure] = self._searched(distinct)[places.ravel()]
         return self.at_cost(types, attributes)
 
     def _searched(self, types: Floats) -> Floats:
@@ -87,21 +86,24 @@ class CostModel:
         return best
 
     @cached_property
-    def _table(self) -> tuple[int, Floats, list[Curve], Floats] | None:
+    def _table(self) -> tuple[int, list[Curve]]:
         """Where types differ in one number alone: which, and its best attributes as curves through searched nodes.
 
-        A step between nodes is *rough* if the curves lose any score in its middle, as they do at a jump.
+        The curves are NaN between two nodes if a search there finds a better score than they do, as at a jump.
         """
         types = self.offers.types
-        if len(varying := np.flatnonzero(np.ptp(types.extremes, axis=(0, 1)))) != 1:
-            return None
+        if len(varying := np.flatnonzero(np.ptp(types.extremes, axis=(0, 1)))) != 1 or types.count < np.inf:
+            return 0, []
         levels, trait = np.linspace(0, 1, _NODES), int(varying[0])
         fixed = [number for row, number in enumerate(types.fixed[:, trait]) if (row, trait) not in types.priors]
         nodes = np.unique(np.concatenate([fixed, *(prior.quantile(levels) for prior in set(types.priors.values()))]))
-        points = np.tile(types.extremes[0, 0], (2 * len(nodes) - 1, 1))
-        points[:, trait] = np.interp(np.arange(len(points)) / 2, np.arange(len(nodes)), nodes)
-        best = self._searched(points)
-        exact = self.score(self.at_cost(points[1::2], best[1::2]))
-        guessed = self.score(self.at_cost(points[1::2], (best[:-2:2] + best[2::2]) / 2))
-        rough = np.append(False, ~(np.abs(exact - guessed) <= 1e-12 * np.abs(exact).max()))
-        return trait, nodes, [Curve(nodes, column[::2]) for column in best.T], rough
+        steps = np.arange((len(nodes) - 1) * _PIECES + 1)
+        points = np.tile(types.extremes[0, 0], (len(steps), 1))
+        points[:, trait] = np.interp(steps / _PIECES, np.arange(len(nodes)), nodes)
+        probes = points[_PIECES // 3 :: _PIECES]
+        at_nodes, at_probes = np.split(self._searched(np.vstack([points[::_PIECES], probes])), [len(nodes)])
+        best = PchipInterpolator(nodes, at_nodes)(points[:, trait])
+        exact, guessed = (self.score(self.at_cost(probes, one)) for one in (at_probes, best[_PIECES // 3 :: _PIECES]))
+        rough = ~(exact - guessed <= 1e-12 * np.abs(exact).max())
+        best[np.append(rough.repeat(_PIECES), False) & (steps % _PIECES > 0)] = np.nan
+        return trait, [Curve(points[:, trait], column) for column in best.T]

@@ -12,7 +12,7 @@ _NAMES = {
     "lot": ("lot", "lot name", "lot no", "lot number", "item"),
     "configuration": ("configuration", "config", "option", "variant", "model"),
     "price": ("price", "unit price", "price per unit", "bid price", "cost", "unit cost", "bid"),
-    "capacity": ("capacity", "max quantity", "maximum quantity", "max units"),
+    "capacity": ("capacity", "max quantity", "max qty", "maximum quantity", "max units"),
 }
 
 

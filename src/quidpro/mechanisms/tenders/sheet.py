@@ -86,4 +86,4 @@ def _matters(name: str, sheet: Sheet) -> bool:
         with located(f"column {name!r}"):
             require_one_currency({cell.upper(): f"on line {line}" for line, cell in reversed(filled)})
     misspelt = difflib.get_close_matches(gist(name), ["lot", "capacity"], cutoff=0.8)
-    return bool(misspelt) or 2 * sum(is_amount(cell) for _, cell in filled) > len(filled)
+    return bool(misspelt) or 3 * sum(is_amount(cell) for _, cell in filled) > len(filled)
