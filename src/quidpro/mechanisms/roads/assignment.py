@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import Floats, Frozen, read_only
-from quidpro.mechanisms.roads.delays import Delays, evaluate, marginal
+from quidpro.mechanisms.roads.delays import Delays, evaluate, marginal, sealed
 from quidpro.mechanisms.roads.files import load_network
 from quidpro.mechanisms.roads.network import Network, number
 from quidpro.mechanisms.roads.projection import balance, link_flows, renew
@@ -35,9 +36,12 @@ class Assignment(Frozen):
         self.flows: Floats = read_only(flows)
         self.times: Floats = read_only(evaluate(network.delays, flows)[0])
         self.mean_time = float((self.flows * self.times).sum() / network.drivers)
-        self.routes = Routes(*(read_only(array, array.dtype) for array in select(routes, used)))
+        self.routes = sealed(select(routes, used))
         self.route_flows: Floats = read_only(route_flows[used])
         self.gap, self.iterations, self.converged = gap, iterations, converged
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"routes": sealed(state["routes"])})
 
     def __repr__(self) -> str:
         ending = "" if self.converged else ", stalled"
@@ -68,7 +72,7 @@ def optimum(network: Network, gap: float = DEFAULT_GAP, progress: Progress | Non
 def _check_convex(network: Network) -> None:
     """Otherwise equal marginal times would mark a local optimum only. Power laws are always convex."""
     delays = network.delays
-    for link in np.flatnonzero(delays.power == 0):
+    for link in np.flatnonzero(delays.power == 0).tolist():
         flows, times = delays.pieces[delays.piece_starts[link] : delays.piece_starts[link + 1], :2].T
         totals, widths = flows * times, np.diff(flows)
         slopes, noise = np.diff(totals) / widths, 1e-12 * totals[1:] / widths

@@ -1,7 +1,7 @@
 """The time that each link takes at a given flow, in a form that compiled code can evaluate."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numba import njit
@@ -9,6 +9,8 @@ from numba import njit
 from quidpro.frozen import Floats, Ints, read_only
 
 _LEAST_FLOW = 1e-100
+
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 
 
 class Delays(NamedTuple):
@@ -32,9 +34,9 @@ class Curve(NamedTuple):
     pieces: Floats = read_only(np.empty((0, 5)))
 
 
-def sealed(delays: Delays) -> Delays:
-    """Always read-only, so that Numba compiles each kernel once."""
-    return Delays(*(read_only(array, array.dtype) for array in delays))
+def sealed(arrays: Arrays) -> Arrays:
+    """A read-only copy of a named tuple. Numba would compile a kernel again for one that is writable."""
+    return type(arrays)(*(read_only(array, array.dtype) for array in arrays))
 
 
 def gather(curves: Sequence[Curve]) -> Delays:
@@ -46,7 +48,7 @@ def gather(curves: Sequence[Curve]) -> Delays:
 
 
 def marginal(delays: Delays) -> Delays:
-    """What one more driver adds to everybody's time: t(x) + x·t′(x)."""
+    """What one more driver adds to everybody's time: t(x) + x·t'(x)."""
     start, a, b, c, d = delays.pieces.T
     pieces = np.column_stack([start, a + start * b, 2 * (b + start * c), 3 * (c + start * d), 4 * d])
     return sealed(delays._replace(scale=delays.scale * (1 + delays.power), pieces=pieces))

@@ -79,21 +79,13 @@ def _only_network(folder: Path) -> Path:
 
 
 def _tntp(path: Path, stem: str) -> Network:
-    """The files that go with `path` share its stem. In a folder with one network, they may be named freely."""
-    files = [file for file in _files(path.parent) if _kind(file)]
-    alone = sum(_kind(file) == "net" for file in files) == 1
-
-    def beside(kind: str) -> Path | None:
-        if kind == _kind(path):
-            return path
-        every = [file for file in files if _kind(file) == kind]
-        named = [file for file in every if (_TNTP.findall(file.name)[0][0]).casefold() == stem.casefold()]
-        if len(found := named or (every if alone else [])) > 1 and kind != "node":
-            raise InputError(f"{path}: any of {listing(file.name for file in found)} could go with it; name one")
-        return found[0] if len(found) == 1 else None
-
-    net, trips = beside("net"), beside("trips")
-    if net is None or trips is None:
-        what, kind = ("trips", "trips") if net else ("links", "net")
-        raise InputError(f"{path}: the {what} are missing; put {f'{stem}_{kind}'.lstrip('_')}.tntp beside it")
-    return read_tntp(net, trips, beside("node"), stem or path.resolve().parent.name)
+    """The files that go with `path` share its stem."""
+    beside = {
+        _kind(file): file
+        for file in [*_files(path.parent), path]
+        if (parts := _TNTP.fullmatch(file.name)) and (parts[1] or "").casefold() == stem.casefold()
+    }
+    for kind, what in (("net", "links"), ("trips", "trips")):
+        if kind not in beside:
+            raise InputError(f"{path}: the {what} are missing; put {f'{stem}_{kind}'.lstrip('_')}.tntp beside it")
+    return read_tntp(beside["net"], beside["trips"], beside.get("node"), stem or path.resolve().parent.name)

@@ -83,4 +83,8 @@ def _constants(formula: Formula, words: Sequence[str]) -> list[float]:
     if len(words) != len(names):
         wanted = counted(len(names), "constant") + (f" ({listing(names)})" if names else "")
         raise InputError(f"the time {formula.text!r} takes {wanted}, but the link gives {len(words)}")
-    return [number(word, f"the constant {name}", signed=True) for name, word in zip(names, words, strict=True)]
+    # What divides the flow is a capacity, whose sign an even power would hide.
+    capacities = re.findall(rf"\b{formula.names[0]} ?/ ?(\w+)", formula.text)
+    return [
+        number(word, f"the constant {name}", name not in capacities) for name, word in zip(names, words, strict=True)
+    ]

@@ -85,7 +85,9 @@ class Network(Frozen):
         with located(f"link {self.link_name(link)}"):
             if isinstance(time, str):
                 return fit(Formula(time, ["f"]), (), self.drivers)
-            return Curve(number(time, "a time that is not a formula in quotes"))
+            if callable(time):
+                raise InputError('a time is a number, or a formula in quotes such as "10 + 0.01 * f"')
+            return Curve(number(time, "the time"))
 
     def _check_reachable(self) -> None:
         # Links leave a zone from a copy of it that no link enters.

@@ -75,7 +75,7 @@ def _several(network: Network, count: int) -> Routes:
         usable = np.isfinite(left[network.heads]) & (network.through[network.heads] | (network.heads == destination))
         detours = np.full(len(free), np.inf)
         detours[usable] = np.maximum(free[usable] + left[network.heads[usable]] - left[network.tails[usable]], 0)
-        for pair in np.flatnonzero(network.destinations == destination):
+        for pair in np.flatnonzero(network.destinations == destination).tolist():
             target = network.destinations[pair : pair + 1]
             found[pair] = shortest_routes(forwards, detours, network.origins[pair], target, count)
     parts = [found[pair] for pair in range(len(found))]

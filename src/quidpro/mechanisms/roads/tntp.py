@@ -2,6 +2,7 @@
 
 import math
 import re
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -79,10 +80,14 @@ def _rows(file: _File) -> list[tuple[int, str]]:
 
 
 def _links(file: _File) -> Iterator[tuple[int, int, Curve]]:
-    for at, line in _rows(file):
+    rows = [(at, line.split()) for at, line in _rows(file)]
+    usual = statistics.mode([len(words) for _, words in rows] or [0])
+    for at, words in rows:
         try:
-            if len(words := line.split()) < 7:
+            if len(words) < 7:
                 raise InputError(f"a link needs {_COLUMNS}, parted by spaces or tabs, not {' '.join(words)[:60]!r}")
+            if len(words) != usual:
+                raise InputError(f"has {len(words)} columns, but most lines have {usual}")
             yield _node(words[0]), _node(words[1]), _curve(words)
         except InputError as error:
             raise InputError(f"line {at}: {error}") from None
