@@ -2,10 +2,13 @@
 
 import csv
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from scipy.optimize import brentq, minimize
+from scipy import sparse
+from scipy.optimize import brentq, linprog, minimize
 
 from quidpro.errors import InputError
 from quidpro.mechanisms.roads.assignment import equilibrium, optimum
@@ -174,6 +177,29 @@ def test_any_rising_formula_is_solved(formula, time):
     )
 
 
+def test_an_optimum_on_corners_matches_cutting_planes(roads):
+    """Each link takes free * max(1, flow / capacity), so its total is the greatest of a line and a parabola."""
+    city = load_network(roads / "tntp/SiouxFalls")
+    free, count = city.delays.free, len(city.tails)
+    capacity = (0.15 * free / city.delays.scale) ** 0.25
+    links = zip(city.tails, city.heads, free, capacity, strict=True)
+    trips = dict(zip(zip(city.origins, city.destinations, strict=True), city.demands, strict=True))
+    found = optimum(Network([(a, b, f"{t} * max(1, f / {c})") for a, b, t, c in links], trips))
+    assert found.converged and np.isclose(found.flows, capacity).any()
+
+    arriving = np.zeros((24, 24))
+    arriving[city.origins, city.destinations] = city.demands
+    arriving -= np.diag(arriving.sum(axis=1))
+    incidence = (np.eye(24)[city.heads] - np.eye(24)[city.tails]).T
+    conserved = sparse.hstack([sparse.kron(sparse.eye(24), incidence), sparse.csr_array((24 * 24, count))])
+    touching = [found.flows * share for share in (0.9, 0.999, 1, 1.001, 1.1)]
+    lines = [(free, 0 * free), *((2 * free * x / capacity, free * x**2 / capacity) for x in touching)]
+    cuts = sparse.vstack([sparse.hstack([sparse.diags(slope)] * 24 + [-sparse.eye(count)]) for slope, _ in lines])
+    totals = np.append(np.zeros(24 * count), np.ones(count))
+    bound = linprog(totals, cuts, np.concatenate([drop for _, drop in lines]), conserved, arriving.ravel()).fun
+    assert found.mean_time == pytest.approx(bound / city.drivers, rel=1e-6)
+
+
 def test_a_time_that_levels_off_has_an_equilibrium_but_no_sure_optimum():
     network = Network([("a", "b", "min(f, 10)"), ("a", "b", 8)], {("a", "b"): 100})
     assert equilibrium(network).flows == pytest.approx([8, 92])
@@ -208,6 +234,27 @@ def test_progress_is_told_and_may_interrupt():
 
     with pytest.raises(KeyboardInterrupt):
         optimum(load_network("braess-7"), progress=interrupt)
+
+
+def test_ctrl_c_in_a_kernel_is_an_ordinary_interrupt(roads):
+    script = """
+import itertools, os, signal, subprocess, sys
+from quidpro.mechanisms.roads.assignment import load_network, optimum
+from quidpro.mechanisms.roads.routes import route_set
+network = load_network(sys.argv[1])
+signal.signal(signal.SIGINT, signal.default_int_handler)
+works = [lambda: optimum(network), lambda: route_set(network, [], 2)]
+for work in works:
+    work()
+for work, step in itertools.product(works, range(10)):
+    try:
+        subprocess.Popen(f"sleep {0.05 + 0.003 * step}; kill -INT {os.getpid()}", shell=True)
+        while True:
+            work()
+    except KeyboardInterrupt:
+        pass
+"""
+    subprocess.run([sys.executable, "-c", script, roads / "tntp/Anaheim"], check=True, timeout=120)
 
 
 def test_networks_and_results_stay_read_only_through_a_pickle():

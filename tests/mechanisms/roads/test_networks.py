@@ -196,9 +196,9 @@ def test_built_in_networks_are_the_published_ones(data, name):
 
 
 def test_a_braess_network_of_high_order():
-    network = load_network("Braess-40")
-    assert equilibrium(network).mean_time == pytest.approx(410)
-    assert optimum(network).mean_time == pytest.approx(400 + 10 / 41)
+    network = load_network("Braess-200")
+    assert equilibrium(network).mean_time == pytest.approx(2010)
+    assert optimum(network).mean_time == pytest.approx(2000 + 10 / 201)
 
 
 def test_what_is_not_a_network(write, tmp_path):

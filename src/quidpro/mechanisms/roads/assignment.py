@@ -8,8 +8,10 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import Floats, Frozen, read_only
+from quidpro.mechanisms.roads.corners import Ramps, check_convex
 from quidpro.mechanisms.roads.delays import Delays, evaluate, marginal, sealed
 from quidpro.mechanisms.roads.files import load_network
+from quidpro.mechanisms.roads.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.network import Network, number
 from quidpro.mechanisms.roads.projection import balance, link_flows, renew
 from quidpro.mechanisms.roads.routes import Routes, free_flow_routes, select
@@ -32,9 +34,12 @@ class Assignment(Frozen):
     def __init__(
         self, network: Network, routes: Routes, route_flows: Floats, gap: float, iterations: int, converged: bool
     ) -> None:
-        flows, used = link_flows(routes, route_flows, len(network.tails)), np.flatnonzero(route_flows > 0)
+        with interrupt_deferred():
+            flows = link_flows(routes, route_flows, len(network.tails))
+            times, _ = evaluate(network.delays, flows)
+        used = np.flatnonzero(route_flows > 0)
         self.flows: Floats = read_only(flows)
-        self.times: Floats = read_only(evaluate(network.delays, flows)[0])
+        self.times: Floats = read_only(times)
         self.mean_time = float((self.flows * self.times).sum() / network.drivers)
         self.routes = sealed(select(routes, used))
         self.route_flows: Floats = read_only(route_flows[used])
@@ -65,22 +70,8 @@ def optimum(network: Network, gap: float = DEFAULT_GAP, progress: Progress | Non
     15.0
     """
     network = load_network(network)
-    _check_convex(network)
+    check_convex(network)
     return _solve(network, marginal(network.delays), gap, progress, "optimum")
-
-
-def _check_convex(network: Network) -> None:
-    """Otherwise equal marginal times would mark a local optimum only. Power laws are always convex."""
-    delays = network.delays
-    for link in np.flatnonzero(delays.power == 0).tolist():
-        flows, times = delays.pieces[delays.piece_starts[link] : delays.piece_starts[link + 1], :2].T
-        totals, widths = flows * times, np.diff(flows)
-        slopes, noise = np.diff(totals) / widths, 1e-12 * totals[1:] / widths
-        if (falls := slopes + noise < np.maximum.accumulate(slopes - noise)).any():
-            raise InputError(
-                f"link {network.link_name(link)}: flow × time is not convex near a flow of "
-                f"{flows[falls.argmax()]:.4g}, as when a time levels off, so the optimum can't be found for certain"
-            )
 
 
 def _solve(network: Network, delays: Delays, gap: float, progress: Progress | None, what: str) -> Assignment:
@@ -88,20 +79,27 @@ def _solve(network: Network, delays: Delays, gap: float, progress: Progress | No
         raise InputError(f"the gap must lie between 0 and 1, not {gap:g}")
     trips = graph_of(network), network.origins, network.destinations, network.demands
     routes, loads = free_flow_routes(network), network.demands.copy()
-    iterations, record, recorded = 0, np.inf, 0
+    iterations, record, most_routes, improved, ramps = 0, np.inf, 0, 0, None
     while True:
-        flows = link_flows(routes, loads, len(network.tails))
-        costs, _ = evaluate(delays, flows)
-        if not np.isfinite(paid := float((flows * costs).sum())):
-            raise InputError(f"link {network.link_name(int(np.argmax(flows * costs)))}: its time overflows")
-        routes, loads, least = renew(*trips, costs, routes, loads)
-        reached = max(1 - least / paid, 0.0) if paid else 0.0
+        with interrupt_deferred():
+            flows = link_flows(routes, loads, len(network.tails))
+            costs, _ = evaluate(delays, flows)
+            if not np.isfinite(paid := float((flows * costs).sum())):
+                raise InputError(f"link {network.link_name(int(np.argmax(flows * costs)))}: its time overflows")
+            routes, loads, least = renew(*trips, costs, routes, loads)
+            slack = ramps.slack(flows, costs) if ramps else 0.0
+        reached = max((paid - least + slack) / paid, 0.0) if paid else 0.0
         if progress:
             progress(f"{what}: gap {reached:.0e} after {iterations} iterations")
-        if reached < 0.9 * record:
-            record, recorded = reached, iterations
-        if reached <= gap or iterations > recorded + _PATIENCE:
+        if reached < 0.9 * record or len(loads) > most_routes:
+            record, most_routes, improved = min(reached, record), max(len(loads), most_routes), iterations
+        stalled = iterations > 2 * improved + _PATIENCE
+        if stalled and what == "optimum" and len(delays.pieces) and not ramps:
+            ramps, record, stalled = Ramps(network, flows, costs), np.inf, False
+        if reached <= gap or stalled:
             break
+        if ramps:
+            delays = ramps.about(costs)
         choosing = np.flatnonzero(np.diff(routes.pair_starts) > 1)
         balance(delays, routes, loads, flows, choosing, _AHEAD * reached * paid, _SWEEPS)
         iterations += 1

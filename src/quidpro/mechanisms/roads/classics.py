@@ -4,7 +4,7 @@ from quidpro.errors import InputError
 from quidpro.mechanisms.roads.delays import Curve
 from quidpro.mechanisms.roads.network import Network
 
-_DRIVERS, _FIXED_TIME, _HIGHEST_ORDER = 4200, 10.0, 10_000
+_DRIVERS, _FIXED_TIME, _HIGHEST_ORDER = 4200, 10.0, 1000
 
 
 def pigou() -> Network:

@@ -7,6 +7,7 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import Ints, read_only
+from quidpro.mechanisms.roads.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.roads.projection import renew
 from quidpro.mechanisms.roads.search import Links, Routes, graph_of, search
@@ -42,7 +43,8 @@ def free_flow_routes(network: Network) -> Routes:
     """One fastest route for each pair."""
     none = Routes(np.zeros(len(network.demands) + 1, np.int64), np.zeros(1, np.int64), np.empty(0, np.int32))
     trips = network.origins, network.destinations, network.demands
-    return renew(graph_of(network), *trips, network.delays.free.copy(), none, np.empty(0))[0]
+    with interrupt_deferred():
+        return renew(graph_of(network), *trips, network.delays.free.copy(), none, np.empty(0))[0]
 
 
 def select(routes: Routes, chosen: Ints) -> Routes:
@@ -71,12 +73,14 @@ def _several(network: Network, count: int) -> Routes:
     everywhere = read_only(np.arange(len(network.nodes)), np.int64)
     found = {}
     for destination in np.unique(network.destinations):
-        left, _ = search(backwards, free, destination, everywhere)
+        with interrupt_deferred():
+            left, _ = search(backwards, free, destination, everywhere)
         usable = np.isfinite(left[network.heads]) & (network.through[network.heads] | (network.heads == destination))
         detours = np.full(len(free), np.inf)
         detours[usable] = np.maximum(free[usable] + left[network.heads[usable]] - left[network.tails[usable]], 0)
-        for pair in np.flatnonzero(network.destinations == destination).tolist():
-            target = network.destinations[pair : pair + 1]
-            found[pair] = shortest_routes(forwards, detours, network.origins[pair], target, count)
+        with interrupt_deferred():
+            for pair in np.flatnonzero(network.destinations == destination).tolist():
+                target = network.destinations[pair : pair + 1]
+                found[pair] = shortest_routes(forwards, detours, network.origins[pair], target, count)
     parts = [found[pair] for pair in range(len(found))]
     return Routes(np.cumsum([0, *(len(lengths) for lengths, _ in parts)]), *_joined(parts))
