@@ -26,6 +26,8 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/cluster.py
 	$(BIN)/python benchmarks/combinatorial.py
 	$(BIN)/python benchmarks/auctions.py
+	$(BIN)/python benchmarks/assignment.py
+	$(BIN)/python benchmarks/tolls.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

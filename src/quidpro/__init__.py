@@ -14,6 +14,7 @@ _HOMES = {
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
     "api.remote": "serve",
+    "api.roads": "tolls",
     "errors": "BrokerError InputError",
     "mechanisms.auction": "Auction",
     "mechanisms.audits.audit": "Audit",
@@ -25,9 +26,13 @@ _HOMES = {
     "mechanisms.divisions.division": "Division",
     "mechanisms.market": "Market",
     "mechanisms.mechanism": "Award Bids Mechanism",
+    "mechanisms.roads.assignment": "Assignment equilibrium optimum",
+    "mechanisms.roads.files": "load_network",
+    "mechanisms.roads.network": "Network",
     "mechanisms.sales.sale": "Sale",
     "mechanisms.simulation": "Simulation",
     "mechanisms.tenders.tender": "Tender",
+    "mechanisms.tolls.results": "Tolls",
     "negotiation.agent": "Action Agent Turn",
     "negotiation.compiled_agent": "CompiledAgent Seat",
     "negotiation.mqtt.broker": "Broker",
@@ -83,6 +88,7 @@ if TYPE_CHECKING:
     from quidpro.api.planning import load_problem as load_problem
     from quidpro.api.planning import plan as plan
     from quidpro.api.remote import serve as serve
+    from quidpro.api.roads import tolls as tolls
     from quidpro.errors import BrokerError as BrokerError
     from quidpro.errors import InputError as InputError
     from quidpro.mechanisms.auction import Auction as Auction
@@ -97,9 +103,15 @@ if TYPE_CHECKING:
     from quidpro.mechanisms.mechanism import Award as Award
     from quidpro.mechanisms.mechanism import Bids as Bids
     from quidpro.mechanisms.mechanism import Mechanism as Mechanism
+    from quidpro.mechanisms.roads.assignment import Assignment as Assignment
+    from quidpro.mechanisms.roads.assignment import equilibrium as equilibrium
+    from quidpro.mechanisms.roads.assignment import optimum as optimum
+    from quidpro.mechanisms.roads.files import load_network as load_network
+    from quidpro.mechanisms.roads.network import Network as Network
     from quidpro.mechanisms.sales.sale import Sale as Sale
     from quidpro.mechanisms.simulation import Simulation as Simulation
     from quidpro.mechanisms.tenders.tender import Tender as Tender
+    from quidpro.mechanisms.tolls.results import Tolls as Tolls
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
     from quidpro.negotiation.agent import Turn as Turn

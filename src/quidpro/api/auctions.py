@@ -22,7 +22,11 @@ from quidpro.mechanisms.mechanism import Clock
 from quidpro.mechanisms.names import MechanismLike, resolve
 from quidpro.mechanisms.packing.programme import compile_now
 from quidpro.mechanisms.play import Game
+from quidpro.mechanisms.roads.files import is_network, load_network
 from quidpro.mechanisms.simulation import Simulation, simulate, usual_auctions
+from quidpro.mechanisms.tolls.population import Population
+from quidpro.mechanisms.tolls.setting import Setting
+from quidpro.mechanisms.tolls.traffic import Traffic
 
 PathLike = str | os.PathLike[str]
 MarketLike = Market | PathLike
@@ -40,13 +44,20 @@ class _Job(NamedTuple):
             raise InputError("it names several mechanisms, so `compare` them, or pick one as the `mechanism`")
         return self.games[0]
 
+    def require_auction(self) -> None:
+        if not self.games[0].market.quasilinear:
+            raise InputError("a road network can be audited, but it holds no auction; use `tolls`")
+
     @property
     def seed(self) -> int:
         return self.settings.seed % 2**64
 
 
 def load_market(path: PathLike, bids: Any = None) -> Market:
-    """The market of a YAML, JSON or CATS file. `bids` replace a tender's own. A shared problem gives its choice."""
+    """The market of a YAML, JSON or CATS file. `bids` replace a tender's own.
+
+    A shared problem gives its choice, and a road network its traffic.
+    """
     return _read(Path(path), bids)[1]
 
 
@@ -67,6 +78,7 @@ def auction(
     `auctions`, `seconds` and `seed`. Whatever is given here overrides a file's entry.
     """
     with _job(market, _one(mechanism), _one(bidding), bids, progress, settings) as job:
+        job.require_auction()
         game, count, given = job.game, job.settings.auctions, job.biddings[0] if len(job.biddings) == 1 else None
         if (actual := game.market.actual()) and not (count and game.market.bidders):
             return hold(game, *actual, None if given is None else bidding_in(game, given, job.seed), job.seed)
@@ -116,6 +128,7 @@ def compare(
     `settings` are `auctions` and `tries` for each row, `seconds` and `seed`. The rest is as for `auction`.
     """
     with _job(market, _listed(mechanisms), _listed(bidding), bids, progress, settings) as job:
+        job.require_auction()
         return compared(
             [game.paced() for game in job.games], job.biddings, job.settings.auctions, job.settings.tries, job.seed
         )
@@ -185,6 +198,8 @@ def _job(
 
 def _read(path: Path, bids: Any) -> tuple[MarketFile, Market]:
     path, suffix = path.expanduser(), path.suffix.lower()
+    if bids is None and is_network(path):
+        return MarketFile.model_construct(), Traffic(Setting(load_network(path), Population()))
     with located(path):
         if suffix in (".csv", ".tsv", ".xlsx", ".xlsm"):
             raise InputError(

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, auctions, negotiations, planning, remote, scenarios, tournaments
+from quidpro.cli import agents, auctions, negotiations, planning, remote, roads, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for _command in (
     auctions.auction,
     auctions.audit,
     auctions.compare,
+    roads.tolls,
     tournaments.tournament,
     tournaments.report,
     negotiations.replay,

@@ -8,11 +8,32 @@ from quidpro.mechanisms.sales.rules import BaileyCavallo, Dutch, English, FirstP
 from quidpro.mechanisms.tenders.afterwards import WeightsAfterwards
 from quidpro.mechanisms.tenders.budgets import Budgeted
 from quidpro.mechanisms.tenders.rules import FirstScore, ProcurementVCG, SecondScore
+from quidpro.mechanisms.tolls.traffic import GTQToll, PostedToll
 
 __all__ = [
-    "BUILT_IN", "DAGVA", "SYNONYMS", "VCG", "AdjustedWinner", "BaileyCavallo", "Budgeted", "CombinatorialVCG",
-    "CutAndChoose", "Dutch", "English", "FirstPrice", "FirstScore", "Mediator", "Myerson", "PayAsBid",
-    "ProcurementVCG", "SecondPrice", "SecondScore", "VCGNearest", "WeightsAfterwards",
+    "BUILT_IN",
+    "DAGVA",
+    "SYNONYMS",
+    "VCG",
+    "AdjustedWinner",
+    "BaileyCavallo",
+    "Budgeted",
+    "CombinatorialVCG",
+    "CutAndChoose",
+    "Dutch",
+    "English",
+    "FirstPrice",
+    "FirstScore",
+    "GTQToll",
+    "Mediator",
+    "Myerson",
+    "PayAsBid",
+    "PostedToll",
+    "ProcurementVCG",
+    "SecondPrice",
+    "SecondScore",
+    "VCGNearest",
+    "WeightsAfterwards",
 ]  # fmt: skip
 
 BUILT_IN: dict[str, dict[str, type[Rule]]] = {
@@ -34,6 +55,7 @@ BUILT_IN: dict[str, dict[str, type[Rule]]] = {
     "bundles": {"combinatorial-vcg": CombinatorialVCG, "vcg-nearest": VCGNearest, "pay-as-bid": PayAsBid},
     "choice": {"vcg": VCG, "dagva": DAGVA, "mediator": Mediator},
     "division": {"adjusted-winner": AdjustedWinner, "cut-and-choose": CutAndChoose},
+    "traffic": {"posted-toll": PostedToll, "gtq-toll": GTQToll},
 }
 """By the kind of market. The first of each kind is its default."""
 
@@ -41,4 +63,5 @@ SYNONYMS = {
     "sale": {"vcg": "second-price", "vickrey": "second-price"},
     "tender": {"vcg": "procurement-vcg", "vickrey": "second-score", "pay-as-bid": "first-score"},
     "bundles": {"vcg": "combinatorial-vcg", "first-price": "pay-as-bid"},
+    "traffic": {"posted": "posted-toll", "gtq": "gtq-toll"},
 }

@@ -37,6 +37,8 @@ class Market(ABC):
 
     kind: ClassVar[str]
     has_money: ClassVar[bool] = True
+    quasilinear: ClassVar[bool] = True
+    """Whether money is worth the same to all, so that utilities can be added up."""
     _per_bid: ClassVar[tuple[str, ...]] = ()
     """The attributes that have an entry for each bid."""
 
@@ -73,6 +75,10 @@ class Market(ABC):
     @property
     def allocation_shape(self) -> tuple[int, ...]:
         return (len(self.owners),)
+
+    def worth_of_money(self, types: Floats) -> Floats | float:
+        """What a unit of payment costs each bidder."""
+        return 1.0
 
     def honest(self, types: Floats) -> Floats:
         return types

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from quidpro.errors import InputError, plain
 from quidpro.negotiation.result import Negotiation
-from quidpro.reports import auction_tables, audit_tables, plan_tables, tables
+from quidpro.reports import auction_tables, audit_tables, plan_tables, tables, toll_tables
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments.results import Tournament
@@ -19,10 +19,13 @@ if TYPE_CHECKING:
     from quidpro.mechanisms.audits.audit import Audit
     from quidpro.mechanisms.comparison import Comparison
     from quidpro.mechanisms.simulation import Simulation
+    from quidpro.mechanisms.tolls.results import Tolls
     from quidpro.pipeline.decision import Decision
     from quidpro.planning.coverage import CoverageSet
 
-    Result = Tournament | Negotiation | Analysis | CoverageSet | Decision | Auction | Simulation | Audit | Comparison
+    Result = (
+        Tournament | Negotiation | Analysis | CoverageSet | Decision | Auction | Simulation | Audit | Comparison | Tolls
+    )
 
 
 def write_report(result: "Result", folder: PathLike) -> Path:
@@ -35,7 +38,7 @@ def write_report(result: "Result", folder: PathLike) -> Path:
         lstrip_blocks=True,
     )
     environment.globals |= {"tables": tables, "plan_tables": plan_tables, "chart": _chart}
-    environment.globals |= {"auction_tables": auction_tables, "audit_tables": audit_tables}
+    environment.globals |= {"auction_tables": auction_tables, "audit_tables": audit_tables, "toll_tables": toll_tables}
     context = _tournament_context(result) if isinstance(result, Tournament) else {}
     page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)
     make_folder(Path(folder))

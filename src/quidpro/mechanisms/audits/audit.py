@@ -136,7 +136,10 @@ def examine(game: Game, bidding: Bidding, tries: int, seed: int, shares: dict[st
     searches: dict[str, tuple[bool, Callable[[Hunt], Finding]]] = {
         AFTER_THE_FACT: (True, lambda hunt: hunt.after_the_fact(hunt.alone())),
         IN_EXPECTATION: (uncertain, Hunt.in_expectation),
-        COLLUSION: (market.has_money and len(order) > 1, lambda hunt: hunt.after_the_fact(hunt.pairs())),
+        COLLUSION: (
+            market.has_money and market.quasilinear and len(order) > 1,
+            lambda hunt: hunt.after_the_fact(hunt.pairs()),
+        ),
         FALSE_NAMES: (True, lambda hunt: hunt.after_the_fact(hunt.disguised())),
     }
     shares = {kind: share for kind, share in shares.items() if searches[kind][0]}

@@ -15,8 +15,12 @@ from quidpro.mechanisms.divisions.division import Division
 from quidpro.mechanisms.market import Market
 from quidpro.mechanisms.mechanism import TRUTHFUL, TRUTHFUL_IN_EXPECTATION, Clock, FaultError, Mechanism, claimed
 from quidpro.mechanisms.play import Game
+from quidpro.mechanisms.roads.files import load_network
 from quidpro.mechanisms.sales.sale import Sale
 from quidpro.mechanisms.tenders.tender import Tender
+from quidpro.mechanisms.tolls.population import Population
+from quidpro.mechanisms.tolls.setting import Setting
+from quidpro.mechanisms.tolls.traffic import Traffic
 
 _EFFORT = 1 / 16
 """Of a whole audit, for each market."""
@@ -71,7 +75,7 @@ def check(
 
 def _markets(kind: type[Market]) -> Iterator[Market]:
     """A mechanism that names no kind of market is taken to be for sales."""
-    makers = {Tender: _tenders, Bundles: _bundles, Choice: _choices, Division: _divisions}
+    makers = {Tender: _tenders, Bundles: _bundles, Choice: _choices, Division: _divisions, Traffic: _traffic}
     return makers.get(kind, _sales)()
 
 
@@ -133,6 +137,11 @@ def _choices() -> Iterator[Market]:
     yield Choice(["no", "yes"], {name: [0, {"choice": [-2, 1, 3]}] for name in "xyz"}, name="harm to some")
     plans = {"cheap": [1, 1], "green": [3, 4], "lavish": [6, 5]}
     yield Choice(plans, {name: [1, _FEW] for name in "xy"}, objectives={"cost": "min", "trees": "max"}, name="weights")
+
+
+def _traffic() -> Iterator[Market]:
+    for name in ("pigou", "braess", "braess-3"):
+        yield Traffic(Setting(load_network(name), Population()))
 
 
 def _divisions() -> Iterator[Market]:

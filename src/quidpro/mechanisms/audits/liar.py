@@ -130,4 +130,5 @@ class Liar:
                 worth = self._disguise.worth(types, table, allocation)
             else:
                 worth = self.market.values(types, table, allocation)[:, self._names].sum(axis=1)
-            return np.where(np.isfinite(payments.sum(axis=1)), worth - payments[:, self._names].sum(axis=1), np.nan)
+            paid = payments if self.market.quasilinear else payments * self.market.worth_of_money(own)
+            return np.where(np.isfinite(payments.sum(axis=1)), worth - paid[:, self._names].sum(axis=1), np.nan)

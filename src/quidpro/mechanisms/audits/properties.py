@@ -74,6 +74,8 @@ def _shortfalls(
             f"{game.mechanism.name}: the same bids gave two awards; set `random = True`, and draw on `bids.luck` alone"
         )
     utilities, stakes = values - payments, np.abs(values) + np.abs(payments)
+    if not market.quasilinear:
+        return table, {}, stakes.sum(axis=0)
     shortfalls = {
         RATIONAL: -utilities.min(axis=1),
         EFFICIENT: market.best_welfare(honest, values) - welfare,

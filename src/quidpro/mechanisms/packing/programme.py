@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from quidpro.frozen import Floats
+from quidpro.mechanisms.interrupts import interrupt_deferred
 from quidpro.mechanisms.packing.blocks import Blocks, split, tighten
 from quidpro.mechanisms.packing.highs import Highs
 from quidpro.mechanisms.packing.relaxation import Relaxation
@@ -84,7 +85,8 @@ class Programme:
             if outcome == _NO_SOLUTION:
                 return _INFEASIBLE
             if outcome == _LONG:
-                searches.append((block, *plant(blocks, block, gains, most)))
+                with interrupt_deferred():
+                    searches.append((block, *plant(blocks, block, gains, most)))
                 block += 1
             if block < count and time.monotonic() > deadline:
                 break

@@ -8,10 +8,10 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import Floats, Frozen, read_only
+from quidpro.mechanisms.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.corners import Ramps, check_convex
 from quidpro.mechanisms.roads.delays import Delays, evaluate, marginal, sealed
 from quidpro.mechanisms.roads.files import load_network
-from quidpro.mechanisms.roads.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.network import Network, number
 from quidpro.mechanisms.roads.projection import balance, link_flows, renew
 from quidpro.mechanisms.roads.routes import Routes, free_flow_routes, select

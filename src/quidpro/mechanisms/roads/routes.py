@@ -7,7 +7,7 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import Ints, read_only
-from quidpro.mechanisms.roads.interrupts import interrupt_deferred
+from quidpro.mechanisms.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.roads.projection import renew
 from quidpro.mechanisms.roads.search import Links, Routes, graph_of, search

@@ -16,7 +16,7 @@ from quidpro.mechanisms.tenders.score import Score, field
 from quidpro.mechanisms.tenders.terms import TenderTerms
 from quidpro.preferences.formula import Formula
 
-_NODES, _PIECES, _SEARCHED, _RESTARTS = 385, 6, 4096, 40
+_NODES, _PIECES, _SEARCHED, _RESTARTS = 321, 10, 4096, 40
 
 
 class CostModel:
@@ -68,19 +68,21 @@ class CostModel:
         return self.at_cost(types, attributes)
 
     def _searched(self, types: Floats) -> Floats:
-        """Each search starts anew from its best point, until that gains no more than rounding."""
-        width, generator = len(self.bounds[0]), np.random.default_rng(0)
+        """Each search starts anew around its best point, until that gains no more than rounding."""
+        (low, high), width, generator = self.bounds, len(self.bounds[0]), np.random.default_rng(0)
         best = np.tile(np.mean(self.bounds, axis=0), (len(types), 1))
         for first in range(0, len(types), _SEARCHED):
             rows = np.arange(first, min(first + _SEARCHED, len(types)))
-            for _ in range(_RESTARTS):
+            for restart in range(_RESTARTS):
                 own = types[rows, None]
 
                 def worth(attributes: Floats, own: Floats = own) -> Floats:
                     return self.score(self.at_cost(own, attributes))
 
                 before = worth(best[rows, None])[:, 0]
-                best[rows], after = maximise(worth, best[rows], self.bounds, 200 * width**2, generator, widest=16)
+                reach = np.abs(best[rows]) + 1e-9 * (high - low) if restart else np.inf
+                near = np.maximum(best[rows] - reach, low), np.minimum(best[rows] + reach, high)
+                best[rows], after = maximise(worth, best[rows], near, 200 * width**2, generator, widest=16)
                 if not len(rows := rows[~(after - before <= 1e-14 * np.abs(after))]):
                     break
         return best
@@ -100,10 +102,12 @@ class CostModel:
         steps = np.arange((len(nodes) - 1) * _PIECES + 1)
         points = np.tile(types.extremes[0, 0], (len(steps), 1))
         points[:, trait] = np.interp(steps / _PIECES, np.arange(len(nodes)), nodes)
-        probes = points[_PIECES // 3 :: _PIECES]
+        probes = np.tile(points[0], (2 * len(nodes) - 2, 1))
+        probes[:, trait] = np.interp((np.arange(len(probes)) + 0.5) / 2, np.arange(len(nodes)), nodes)
         at_nodes, at_probes = np.split(self._searched(np.vstack([points[::_PIECES], probes])), [len(nodes)])
         best = PchipInterpolator(nodes, at_nodes)(points[:, trait])
-        exact, guessed = (self.score(self.at_cost(probes, one)) for one in (at_probes, best[_PIECES // 3 :: _PIECES]))
-        rough = ~(exact - guessed <= 1e-12 * np.abs(exact).max())
+        guesses = np.column_stack([Curve(points[:, trait], column)(probes[:, trait]) for column in best.T])
+        exact, guessed = (self.score(self.at_cost(probes, one)) for one in (at_probes, guesses))
+        rough = ~(exact - guessed <= 1e-12 * np.abs(exact).max()).reshape(-1, 2).all(axis=1)
         best[np.append(rough.repeat(_PIECES), False) & (steps % _PIECES > 0)] = np.nan
         return trait, [Curve(points[:, trait], column) for column in best.T]

@@ -1,0 +1,1 @@
+"""Road tolls, and drivers who learn their routes under them."""

@@ -1,0 +1,89 @@
+"""A network with all that its toll schemes share: its two reference flows, its routes and its drivers."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from quidpro.frozen import Floats, Ints
+from quidpro.mechanisms.interrupts import interrupt_deferred
+from quidpro.mechanisms.roads.assignment import equilibrium, optimum
+from quidpro.mechanisms.roads.delays import evaluate
+from quidpro.mechanisms.roads.network import Network
+from quidpro.mechanisms.roads.routes import Routes, route_set
+from quidpro.mechanisms.tolls.population import Population
+
+_FEW_PAIRS = 2000
+
+
+class Tree(NamedTuple):
+    """The routes, with the starts that they share held once. Twig 0 is the root, and a twig follows its parent."""
+
+    parents: Ints
+    links: Ints
+    tips: Ints
+    """Each route's last twig."""
+
+
+class Setting:
+    def __init__(
+        self,
+        network: Network,
+        population: Population,
+        shortest: int | None = None,
+        gap: float | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> None:
+        self.network, self.population = network, population
+        self._shortest = shortest or (4 if len(network.demands) <= _FEW_PAIRS else 1)
+        accuracy = {} if gap is None else {"gap": gap}
+        self.equilibrium = equilibrium(network, progress=progress, **accuracy)
+        self.optimum = optimum(network, progress=progress, **accuracy)
+
+    @cached_property
+    def routes(self) -> Routes:
+        return route_set(self.network, [self.equilibrium, self.optimum], self._shortest)
+
+    @cached_property
+    def choices(self) -> Ints:
+        """How many routes each pair has."""
+        return np.diff(self.routes.pair_starts)
+
+    @cached_property
+    def incidence(self) -> sparse.csr_array:
+        """A row per route, with a 1 for each of its links."""
+        _, starts, links = self.routes
+        return sparse.csr_array((np.ones(len(links)), links, starts), (len(starts) - 1, len(self.network.tails)))
+
+    @cached_property
+    def tree(self) -> Tree:
+        _, starts, links = self.routes
+        with interrupt_deferred():
+            return Tree(*_grown(starts, links))
+
+    @cached_property
+    def external_costs(self) -> Floats:
+        """At the optimum, the time that one more vehicle on each link costs the others."""
+        return self.optimum.flows * evaluate(self.network.delays, self.optimum.flows)[1]
+
+
+@njit(cache=True)
+def _grown(starts: Ints, route_links: Ints) -> tuple[Any, Any, Any]:
+    parents, links = np.zeros(len(route_links) + 1, np.uint32), np.zeros(len(route_links) + 1, np.uint32)
+    children, siblings, tips, count = parents.copy(), parents.copy(), np.zeros(len(starts) - 1, np.uint32), 1
+    for route in range(len(tips)):
+        twig = np.uint32(0)
+        for link in route_links[starts[route] : starts[route + 1]]:
+            child = children[twig]
+            while child and links[child] != link:
+                child = siblings[child]
+            if not child:
+                child, count = np.uint32(count), count + 1
+                parents[child], links[child], siblings[child] = twig, link, children[twig]
+                children[twig] = child
+            twig = child
+        tips[route] = twig
+    return parents[:count].copy(), links[:count].copy(), tips
