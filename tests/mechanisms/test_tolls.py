@@ -10,6 +10,7 @@ import quidpro
 from quidpro import InputError, Network, tolls
 from quidpro.mechanisms.priors import Prior
 from quidpro.mechanisms.roads.delays import evaluate
+from quidpro.mechanisms.roads.routes import route_set
 from quidpro.mechanisms.tolls import learning
 from quidpro.mechanisms.tolls.episodes import _explore, play
 from quidpro.mechanisms.tolls.population import Population
@@ -37,9 +38,10 @@ SMALL = Network(
 )
 def test_the_learners_are_textbook_q_learners(name):
     """Given who explores what, plain tables and the costs as they are defined give the same choices and values."""
-    setting, scheme, generator = Setting(SMALL, Population()), scheme_of(name), np.random.default_rng(1)
+    scheme, generator = scheme_of(name), np.random.default_rng(1)
+    setting, pricing = scheme.prepared(Setting(SMALL, Population()))
     learners, options, _ = learning._seated(setting, scheme, 1, generator)
-    pricing, links, kinds = scheme.pricing(setting), setting.incidence.toarray(), len(scheme.reports)
+    links, kinds = setting.incidence.toarray(), len(scheme.reports)
     tables = np.split(learners.values.astype(float), learners.starts[1:])
     posted, smoothed, free = pricing.prices.copy(), 0, evaluate(SMALL.delays, np.zeros(5))[0]
     for episode in range(60):
@@ -106,6 +108,16 @@ def test_marginal_tolls_need_an_even_weight_and_learned_prices_need_none():
     assert spread["posted"].efficiency > 0.98
 
 
+def test_posted_prices_suit_drivers_who_are_all_alike():
+    assert tolls("braess-3", eta=0.5, seeds=2, vehicles=10).results[0].efficiency > 0.997
+
+
+def test_the_gain_from_lying_is_that_of_the_optimums_drivers():
+    result = tolls(TOWN, "gtq", episodes=1, seeds=1)
+    external = result.setting.external_costs @ result.setting.optimum.flows / result.network.drivers
+    assert result["gtq"].lying_gain == pytest.approx(external / 2 / (result.system_optimum + external), rel=0.05)
+
+
 def test_the_auditor_finds_gtqs_lie_and_none_under_posted_prices():
     found = quidpro.audit("braess", "gtq", tries=50_000)
     assert (found.lie.changes[0].told, found.claims) == (1, {})
@@ -123,21 +135,42 @@ def test_learners_find_the_lie_and_the_optimum_is_lost():
 
 
 def test_posted_prices_are_duals_of_the_programme_over_classes():
+    """Prices are optimal duals if their bound meets the programme's least cost. The soft minimum leaves a little."""
     setting = Setting(SMALL, Population(Prior(choice=(0.2, 0.4, 0.6, 0.9))))
     links, worth = setting.incidence.toarray(), np.array([0.8 / 0.2, 0.6 / 0.4, 0.4 / 0.6, 0.1 / 0.9])
-    pairs, times = np.repeat(np.eye(4), setting.choices, axis=1), links @ setting.optimum.times
-    caps = setting.optimum.flows + 1e-3 * (setting.optimum.flows + SMALL.demands.mean())
-    primal = linprog(
-        np.outer(worth, times).ravel(),
-        np.tile(links.T, 4),
-        caps,
-        np.kron(np.eye(4), pairs),
-        np.tile(SMALL.demands / 4, 4),
+    pairs, times, flows = (
+        np.repeat(np.eye(4), setting.choices, axis=1),
+        links @ setting.optimum.times,
+        setting.optimum.flows,
     )
-    prices = posted_prices(setting)
-    cheapest = np.minimum.reduceat(np.outer(worth, times) + links @ prices, setting.routes.pair_starts[:-1], axis=1)
-    assert prices.max() > 0.1
-    assert (cheapest @ SMALL.demands).sum() / 4 - prices @ caps == pytest.approx(primal.fun)
+    costs, demands = np.outer(worth, times), np.tile(SMALL.demands / 4, 4)
+    least = linprog(costs.ravel(), np.tile(links.T, 4), flows + 1e-9, np.kron(np.eye(4), pairs), demands).fun
+
+    def gap(prices):
+        cheapest = np.minimum.reduceat(costs + links @ prices, setting.routes.pair_starts[:-1], axis=1)
+        return 1 - (cheapest.ravel() @ demands - prices @ flows) / least
+
+    assert 0 <= gap(posted_prices(setting)[0]) < 0.002 < gap(setting.external_costs) / 5
+
+
+def test_posted_prices_hold_when_drivers_have_more_routes(data):
+    network = quidpro.load_network(data.parent / "roads/tntp/Berlin-Friedrichshain")
+    first = tolls(network, ["posted", "marginal"], vehicles=5, seeds=1, episodes=4000)
+    assert first["posted"].dodging < 0.02 < 0.05 < first["marginal"].dodging
+    setting = first.setting.with_routes([route_set(network, [], 12), posted_prices(first.setting)[1].routes])
+    scheme, schedule = scheme_of({"kind": "posted", "prices": first["posted"].prices.tolist()}), first.schedule
+    run = learning.learn(setting, scheme, scheme.pricing(setting), schedule, [0], lambda _: None)
+    assert first.system_optimum / run.mean_time > 0.99
+
+
+def test_a_tiny_demand_a_huge_unrelated_one_and_a_narrow_lane():
+    unit = Network([("a", "b", "1"), ("a", "b", "f")], {("a", "b"): 1})
+    for result in tolls(unit, ["posted", "gtq", "difference"], seeds=1).results:
+        assert (result.efficiency > 0.999, result.converged) == (True, True)
+    beside = Network([("a", "b", "1"), ("a", "b", "f / 100")], {("a", "b"): 100, ("a", "a"): 100_000})
+    assert tolls(beside, seeds=1).results[0].efficiency > 0.999
+    roads = [("a", "b", "20 * (1 + 0.15 * (f / 4000)^4)"), ("a", "b", "5 * (1 + 0.15 * (f / 20)^4)")]
+    assert tolls(Network(roads, {("a", "b"): 4000}), seeds=1).results[0].flows[1] == pytest.approx(33.5, abs=4)
 
 
 def test_refunds_hand_back_their_share_and_change_no_choice():
@@ -145,6 +178,11 @@ def test_refunds_hand_back_their_share_and_change_no_choice():
     assert refunded.refunds == pytest.approx(refunded.revenue / 2)
     assert (plain.mean_time, plain.revenue, plain.refunds) == (refunded.mean_time, refunded.revenue, 0)
     assert sum(band["drivers"] * band["toll"] for band in plain.by_eta) == pytest.approx(plain.revenue)
+
+
+def test_learners_who_are_alone_in_their_pairs_get_refunds_too():
+    result = tolls(SMALL, "gtq:refund=1", vehicles=5, seeds=1, episodes=100).results[0]
+    assert result.refunds == pytest.approx(result.revenue)
 
 
 def test_fractional_demand_and_trips_within_a_zone_count():
@@ -163,6 +201,7 @@ def test_a_seed_settles_the_result_and_too_few_episodes_are_flagged():
     )
     assert first["none"].to_dict() == again["none"].to_dict() != other["none"].to_dict()
     assert not tolls("braess-7", "gtq", episodes=20).results[0].converged
+    assert not tolls("pigou", "none", epsilon_decay=1, seeds=1).results[0].converged
     assert tolls(TOWN).results[0].converged
 
 
@@ -189,6 +228,7 @@ def test_an_endless_prior_is_cut_off():
         ({"schemes": "none:refund=1"}, "unknown key 'refund'"),
         ({"schemes": ["none", "None"]}, "none twice"),
         ({"schemes": {"kind": "posted", "prices": [1]}}, "1 prices for 4 links"),
+        ({"eta": 1}, "all ignore time"),
         ({"eta": 1.5}, "between 0 and 1"),
         ({"eta": {"uniform": [-1, 1]}}, "between 0 and 1"),
         ({"episodes": -1}, "episodes: must be greater"),
@@ -205,7 +245,7 @@ def test_the_command(tmp_path):
     assert [found[key] for key in ("user_equilibrium", "system_optimum", "mean_time")] == pytest.approx(
         [20, 15, 15], rel=1e-3
     )
-    assert "a driver who lies saves 12%" in (tmp_path / "report.html").read_text()
+    assert "a driver who lies saves 12.5%" in (tmp_path / "report.html").read_text()
     assert run_json("tolls", "pigou", "--episodes", 0)["mean_time"] is None
     assert "use `tolls`" in run("auction", TOWN).stderr
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from quidpro.documents import validate
 from quidpro.errors import InputError
 from quidpro.mechanisms.roads.files import load_network
@@ -31,8 +33,9 @@ def tolls(
     """
     given = validate(settings, TollSettings)
     chosen = [scheme_of(one) for one in ([schemes] if isinstance(schemes, str | Mapping | Scheme) else schemes)]
-    if not chosen or len({scheme.name for scheme in chosen}) < len(chosen):
+    if not chosen or any(chosen.count(scheme) > 1 for scheme in chosen):
         raise InputError("give at least one scheme, and none twice")
     if not isinstance(network, Network | str | os.PathLike):
         raise InputError(f"give a network, its file or its name, not {type(network).__name__}")
-    return studied(network if isinstance(network, Network) else load_network(network), chosen, given, progress)
+    with threadpool_limits(1):  # the runs have threads of their own
+        return studied(network if isinstance(network, Network) else load_network(network), chosen, given, progress)

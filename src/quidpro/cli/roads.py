@@ -30,7 +30,7 @@ def tolls(
     seeds: Annotated[
         int | None, Option(help="Runs of each scheme; 5 by default, and fewer on a large network.")
     ] = None,
-    vehicles: Annotated[float | None, Option(help="How many one learner may stand for; 1 by default.")] = None,
+    vehicles: Annotated[float | None, Option(help="How many one learner may stand for; at most 1 by default.")] = None,
     routes: Annotated[int | None, Option(help="Shortest routes for each pair, beside those of the references.")] = None,
     alpha_decay: Annotated[float | None, Option(help="The factor on the learning rate after each episode.")] = None,
     epsilon_decay: Annotated[float | None, Option(help="The factor on the rate of exploration.")] = None,
@@ -44,7 +44,13 @@ def tolls(
     from quidpro.reports import toll_tables
     from quidpro.reports.progress import status_line
 
-    settings = given(eta=eta and typed(eta, "--eta"), episodes=episodes, seeds=seeds, vehicles=vehicles, routes=routes)
+    settings = given(
+        eta=eta and typed(eta.replace(":", ": "), "--eta"),
+        episodes=episodes,
+        seeds=seeds,
+        vehicles=vehicles,
+        routes=routes,
+    )
     settings |= given(alpha_decay=alpha_decay, epsilon_decay=epsilon_decay, gap=gap, seed=seed)
     with status_line("Working") as progress:
         result = quidpro.tolls(network, split(schemes) or "posted", progress=progress, **settings)

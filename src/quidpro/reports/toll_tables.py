@@ -25,7 +25,7 @@ def parts(tolls: Tolls) -> list[Part]:
             f"Drivers with η {tolls.setting.population} learn over {routes} for {episodes}, on "
             f"{counted(seeds, 'seed')}. α decays by {schedule.alpha_decay:.6g} and ε by {schedule.epsilon_decay:.6g}."
         )
-        found += [_schemes_table(tolls), *(remark for result in tolls.results for remark in _remarks(result))]
+        found += [_schemes_table(tolls), *(remark for result in tolls.results for remark in _remarks(result, tolls))]
         found += _payers_table(tolls)
     return found
 
@@ -41,21 +41,29 @@ def _schemes_table(tolls: Tolls) -> Table:
     return Table(["Scheme", "Mean time", "Optimum ÷ time", "Revenue", "A lie saves", "Converged"], rows, "lrrrrl")
 
 
-def _remarks(result: SchemeResult) -> list[str]:
+def _remarks(result: SchemeResult, tolls: Tolls) -> list[str]:
     remarks = []
     if not result.converged:
         regret, drift = (max(getattr(run, name) for run in result.runs) for name in ("regret", "drift"))
         remarks.append(
-            f"has not converged: drivers could still save {regret:.1%} of their cost, and the mean time moved by "
-            f"{drift:.1%} at the end. Allow more --episodes."
+            f"has not converged: drivers could still save {regret:.2%} of their cost, and the mean time moved by "
+            f"{drift:.2%} at the end. Try more --episodes."
         )
+    if result.runs[0].exploring > 0.01:
+        remarks.append(f"{result.runs[0].exploring:.0%} of the drivers still explore at the end.")
+    if result.dodging and result.dodging > 0.05:
+        remarks.append(
+            f"{result.dodging:.0%} of the drivers have a cheaper route that they were not offered. Allow more --routes."
+        )
+    if result.revenue and result.mean_time > 1.001 * tolls.user_equilibrium:
+        remarks.append("traffic is worse than at the equilibrium without tolls.")
     if len(result.reports) > 1:
         remarks.append(
             f"drivers learned to report {listing(f'{name} ({share:.0%})' for name, share in result.reports.items())}."
         )
     elif result.lying_gain and "truth" in result.reports:
         remarks.append(
-            f"this result needs honest reports, and a driver who lies saves {result.lying_gain:.0%} of its cost."
+            f"this result needs honest reports, and a driver who lies saves {result.lying_gain:.1%} of its cost."
         )
     if result.refunds:
         remarks.append(f"{amount(result.refunds)} of the revenue is handed back.")
@@ -67,7 +75,7 @@ def _payers_table(tolls: Tolls) -> list[Part]:
         return []
     rows = [
         [f"{bands[0]['low']:g} to {bands[0]['high']:g}", f"{bands[0]['drivers']:,.0f}"]
-        + [f"{number:,.2f}" for band in bands for number in (band["time"], band["toll"] - band["refund"])]
+        + [amount(float(f"{number:.4g}")) for band in bands for number in (band["time"], band["toll"] - band["refund"])]
         for bands in zip(*(result.by_eta for result in paying), strict=True)
     ]
     header = ["η", "Drivers", *(title for result in paying for title in (f"{result.name} time", "toll"))]
@@ -83,7 +91,7 @@ def links_table(tolls: Tolls, most: int) -> list[Part]:
     frame = tolls.to_frame()
     busiest = frame.iloc[sorted((-frame["optimum"].to_numpy()).argsort(kind="stable")[:most])]
     rows = [
-        [str(name), *(f"{number:,.2f}" for number in row)]
+        [str(name).replace(" ", "\xa0"), *(amount(float(f"{number:.5g}")) for number in row)]
         for name, row in zip(busiest.index, busiest.to_numpy(), strict=True)
     ]
     title = "Links." if len(rows) == len(frame) else f"The {len(rows):,} busiest of {len(frame):,} links."

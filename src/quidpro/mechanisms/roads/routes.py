@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from quidpro.errors import InputError
-from quidpro.frozen import Ints, read_only
+from quidpro.frozen import Floats, Ints, read_only
 from quidpro.mechanisms.interrupts import interrupt_deferred
 from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.roads.projection import renew
@@ -16,7 +16,7 @@ from quidpro.mechanisms.roads.yen import shortest_routes
 if TYPE_CHECKING:
     from quidpro.mechanisms.roads.assignment import Assignment
 
-__all__ = ["Routes", "free_flow_routes", "route_set", "select"]
+__all__ = ["Routes", "cheapest_routes", "free_flow_routes", "route_set", "select", "united"]
 
 
 def route_set(network: Network, assignments: Iterable["Assignment"], shortest: int) -> Routes:
@@ -29,6 +29,11 @@ def route_set(network: Network, assignments: Iterable["Assignment"], shortest: i
         raise InputError(f"the number of shortest routes must be at least {least}, not {shortest}")
     if shortest:
         found.insert(0, free_flow_routes(network) if shortest == 1 else _several(network, shortest))
+    return united(network, found)
+
+
+def united(network: Network, found: Sequence[Routes]) -> Routes:
+    """Each pair's routes from all of these, in their order, with none twice."""
     pairs = np.concatenate([np.repeat(np.arange(len(network.demands)), np.diff(part.pair_starts)) for part in found])
     starts, links = _joined([(np.diff(part.link_starts), part.links) for part in found])
     # A loopless route is known by its set of links, and so by the sum of a random 64-bit label for each.
@@ -40,11 +45,15 @@ def route_set(network: Network, assignments: Iterable["Assignment"], shortest: i
 
 
 def free_flow_routes(network: Network) -> Routes:
-    """One fastest route for each pair."""
+    return cheapest_routes(network, network.delays.free)
+
+
+def cheapest_routes(network: Network, costs: Floats) -> Routes:
+    """One for each pair, by these costs of the links."""
     none = Routes(np.zeros(len(network.demands) + 1, np.int64), np.zeros(1, np.int64), np.empty(0, np.int32))
     trips = network.origins, network.destinations, network.demands
     with interrupt_deferred():
-        return renew(graph_of(network), *trips, network.delays.free.copy(), none, np.empty(0))[0]
+        return renew(graph_of(network), *trips, costs.copy(), none, np.empty(0))[0]
 
 
 def select(routes: Routes, chosen: Ints) -> Routes:

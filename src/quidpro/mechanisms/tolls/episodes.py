@@ -115,8 +115,8 @@ def _price(delays: Delays, pricing: Pricing, alpha: float, flows: Floats, times:
         if pricing.rule == EXTERNAL:
             prices[link] = flow * slope
         elif pricing.rule == DIFFERENCE:
-            others = max(flow - 1, 0.0)
-            prices[link] = others * (times[link] - delay(delays, link, others)[0])
+            others = max(flow - pricing.rate, 0.0)
+            prices[link] = others * (times[link] - delay(delays, link, others)[0]) / pricing.rate
         elif pricing.rule == DELAY:
             prices[link] += pricing.rate * (pricing.gains[link] * (times[link] - pricing.anchors[link]) - prices[link])
         elif pricing.rule == FEEDBACK:

@@ -26,7 +26,7 @@ def tolls_figure(tolls: Tolls) -> Figure:
         curves, payers = top.subplots(1, 2, width_ratios=[3, 2])
         _draw_curves(curves, tolls)
         _draw_payers(payers, tolls)
-        top.legend(*curves.get_legend_handles_labels(), loc="outside lower center", ncols=5)
+        top.legend(*curves.get_legend_handles_labels(), loc="outside lower center", ncols=6)
         first = next((result for result in tolls.results if result.revenue), tolls.results[0])
         panels = {f"Flow under {first.name}": first.flows, f"Price under {first.name}": first.prices}
     else:

@@ -8,7 +8,7 @@ import numpy as np
 from quidpro.errors import InputError
 from quidpro.frozen import Floats, Ints
 from quidpro.mechanisms.tolls.episodes import Learners, Options, least_costs, play
-from quidpro.mechanisms.tolls.schemes import TRUTH, Pricing, Scheme
+from quidpro.mechanisms.tolls.schemes import DIFFERENCE, TRUTH, Pricing, Scheme
 from quidpro.mechanisms.tolls.setting import Setting
 
 BANDS = 10
@@ -45,6 +45,8 @@ class Run(NamedTuple):
     """The share of the vehicles that make each of the scheme's reports."""
     regret: float
     """The share of their cost that drivers would save by each taking its best option."""
+    exploring: float = 0.0
+    """The last ε."""
 
     @property
     def drift(self) -> float:
@@ -55,7 +57,7 @@ class Run(NamedTuple):
 
     @property
     def converged(self) -> bool:
-        return self.regret <= _MOST_REGRET and self.drift <= _MOST_DRIFT
+        return max(self.regret, self.exploring) <= _MOST_REGRET and self.drift <= _MOST_DRIFT
 
 
 def learner_counts(setting: Setting, vehicles: float) -> Ints:
@@ -78,6 +80,8 @@ def learn(
     generator, episodes = np.random.default_rng(seed), schedule.episodes
     learners, options, pairs = _seated(setting, scheme, schedule.vehicles, generator)
     pricing, totals = pricing._replace(prices=pricing.prices.copy()), np.zeros((3, len(pricing.prices)))
+    if pricing.rule == DIFFERENCE:
+        pricing = pricing._replace(rate=min(1.0, schedule.vehicles))
     alphas, epsilons = (decay ** np.arange(episodes, dtype=float) for decay in schedule[1:3])
     seeds, curve, last = generator.integers(2**62, size=episodes), np.empty(episodes), max(1, int(_END * episodes))
     step = max(1, _CHUNK_STEPS // (learners.choosers + len(setting.tree.parents) + 100))
@@ -97,7 +101,8 @@ def learn(
         )
         advance(int(part.stop - part.start))
     curve /= setting.network.drivers
-    return _ended(setting, scheme, learners, options, pairs, curve, curve[-last:].mean().item(), totals / last)
+    run = _ended(setting, scheme, learners, options, pairs, curve, curve[-last:].mean().item(), totals / last)
+    return run._replace(exploring=epsilons[-1].item())
 
 
 def _seated(
@@ -140,14 +145,17 @@ def _ended(
     told, vehicles = np.array(scheme.reports)[kinds], options.vehicles[routes]
     tolls = scheme.tolls(times[routes], prices[routes], np.where(told == TRUTH, weights, told))
     # A refund is a share of what the pair's other learners pay, so nothing that a driver does can change its own.
-    refunds = getattr(scheme, "refund", 0) * (np.bincount(pairs, tolls)[pairs] - tolls)
-    refunds /= np.maximum(np.bincount(pairs)[pairs] - 1, 1)
+    # Those who are alone in their pairs make one group.
+    groups, paid = np.where(np.bincount(pairs)[pairs] > 1, pairs + 1, 0), vehicles * tolls
+    refunds = getattr(scheme, "refund", 0) * (np.bincount(groups, paid)[groups] - paid)
+    refunds /= np.maximum(np.bincount(groups)[groups] - 1, 1) * vehicles
     a, b, c = options.terms.T
     costs = np.stack([times[:, None] + np.outer(prices, a), np.outer(prices, b) + np.outer(times, c)], axis=2).reshape(
         -1, 2
     )
     felt = vehicles @ (costs[learners.held, 0] + weights * costs[learners.held, 1])
-    regret = 1 - vehicles @ least_costs(learners, costs) / felt if felt > 0 else 0.0
+    scale = min(felt, 3 * vehicles @ times[routes])  # a toll that no route avoids must not hide a bad choice
+    regret = (felt - vehicles @ least_costs(learners, costs)) / scale if scale > 0 else 0.0
     band = np.minimum(weights * BANDS + 1e-6, BANDS - 1).astype(int)
     bands: Any = np.column_stack(
         [np.bincount(band, vehicles * part, BANDS) for part in (1, times[routes], tolls, refunds)]

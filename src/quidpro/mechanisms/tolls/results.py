@@ -31,6 +31,8 @@ class SchemeResult:
     system_optimum: float
     lying_gain: float | None
     """The share of its cost that a driver saves by the auditor's best lie. None where that was not audited."""
+    dodging: float | None
+    """The share of drivers with a cheaper route that they were not offered. None under `gtq` and `difference`."""
 
     @property
     def name(self) -> str:
@@ -101,7 +103,17 @@ class SchemeResult:
         return ends[1:], np.add.reduceat(curves, ends[:-1], axis=1) / np.diff(ends)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("mean_time", "efficiency", "converged", "revenue", "refunds", "lying_gain", "reports", "by_eta")
+        names = (
+            "mean_time",
+            "efficiency",
+            "converged",
+            "revenue",
+            "refunds",
+            "lying_gain",
+            "dodging",
+            "reports",
+            "by_eta",
+        )
         episodes, times = self.curve
         return {"scheme": self.name, **{name: getattr(self, name) for name in names}} | {
             "interval": self.interval[1:],
@@ -179,7 +191,9 @@ class Tolls:
 
         columns = {"equilibrium": self.setting.equilibrium.flows, "optimum": self.setting.optimum.flows}
         for result in self.results:
-            columns |= {f"{result.name} flow": result.flows, f"{result.name} price": result.prices}
+            columns[f"{result.name} flow"] = result.flows
+            if result.prices.any():
+                columns[f"{result.name} {'external cost' if result.dodging is None else 'price'}"] = result.prices
         return pandas.DataFrame(
             columns, pandas.Index(map(self.network.link_name, range(len(self.network.tails))), name="link")
         )

@@ -31,6 +31,7 @@ class Pricing(NamedTuple):
     """The free-flow times under DELAY, and the flows that are aimed for under FEEDBACK."""
     gains: Floats
     rate: float = 1.0
+    """Of smoothing under DELAY and of the leak under FEEDBACK. Under DIFFERENCE, the vehicles that are taken away."""
 
 
 class Scheme(Document):
@@ -39,6 +40,10 @@ class Scheme(Document):
     def pricing(self, setting: Setting) -> Pricing:
         nothing = np.zeros(len(setting.network.tails))
         return Pricing(FIXED, nothing, nothing, nothing)
+
+    def prepared(self, setting: Setting) -> tuple[Setting, Pricing]:
+        """With the setting in which drivers learn under it."""
+        return setting, self.pricing(setting)
 
     @property
     def reports(self) -> tuple[float, ...]:
@@ -143,6 +148,14 @@ class Posted(Scheme):
     least_eta: Number = Field(LEAST_ETA, ge=1e-6, le=1)
     slack: Number = Field(SLACK, ge=1e-6, le=1)
 
+    def prepared(self, setting: Setting) -> tuple[Setting, Pricing]:
+        if self.prices != "computed":
+            return super().prepared(setting)
+        if setting.population.quantile(np.zeros(1)) == 1:
+            raise InputError("drivers with η = 1 all ignore time, so no prices can spread them over routes")
+        prices, grown = posted_prices(setting, self.least_eta, self.slack)
+        return grown, self.pricing(setting)._replace(prices=prices)
+
     def pricing(self, setting: Setting) -> Pricing:
         blank = super().pricing(setting)
         if self.prices == "learned":
@@ -150,11 +163,7 @@ class Posted(Scheme):
             slopes = evaluate(setting.network.delays, np.maximum(flows, 1e-3 * flows.max()))[1]
             usual = setting.external_costs.mean() / flows.mean() if flows.any() else 0.0
             return Pricing(FEEDBACK, setting.external_costs, flows, _GAIN * (slopes + usual), _LEAK)
-        prices = (
-            posted_prices(setting, self.least_eta, self.slack)
-            if self.prices == "computed"
-            else np.array(self.prices, float)
-        )
+        prices = blank.prices if self.prices == "computed" else np.array(self.prices, float)
         if prices.shape != blank.prices.shape:
             raise InputError(f"there are {len(prices)} prices for {len(blank.prices)} links")
         return blank._replace(prices=prices)

@@ -15,15 +15,19 @@ from quidpro.mechanisms.audits.audit import AFTER_THE_FACT, examine
 from quidpro.mechanisms.bidding import bidding_in
 from quidpro.mechanisms.play import Game
 from quidpro.mechanisms.priors import Uncertain
+from quidpro.mechanisms.roads.delays import evaluate
 from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.tolls.learning import Run, Schedule, learn, learner_counts
 from quidpro.mechanisms.tolls.population import UNIFORM, Population
+from quidpro.mechanisms.tolls.prices import LEAST_ETA
 from quidpro.mechanisms.tolls.results import SchemeResult, Tolls
-from quidpro.mechanisms.tolls.schemes import GTQ, Posted, Pricing, Scheme
+from quidpro.mechanisms.tolls.schemes import GTQ, TRUTH, Posted, Pricing, Scheme
 from quidpro.mechanisms.tolls.setting import Setting
 from quidpro.mechanisms.tolls.traffic import GTQToll, PostedToll, Traffic
 
 _LAST_ALPHA, _LAST_EPSILON = 0.01, 1.5e-4
+_FEWEST_LEARNERS = 1000
+"""With fewer, one learner's move would outweigh the difference between routes."""
 _USUAL_STEPS, _AUDIT_TRIES = 2e9, 100_000
 
 
@@ -32,7 +36,7 @@ class TollSettings(Document):
     episodes: int | None = Field(None, ge=0, le=10_000_000)
     seeds: int | None = Field(None, ge=1, le=10_000)
     seed: int = 0
-    vehicles: Number = Field(1.0, gt=0)
+    vehicles: Number | None = Field(None, gt=0)
     routes: int | None = Field(None, ge=1, le=100)
     alpha_decay: Number | None = Field(None, gt=0, le=1)
     epsilon_decay: Number | None = Field(None, gt=0, le=1)
@@ -44,32 +48,38 @@ def studied(
     network: Network, schemes: Sequence[Scheme], given: TollSettings, progress: Callable[[str], None] | None
 ) -> Tolls:
     setting = Setting(network, Population(given.eta), given.routes, given.gap, progress)
+    vehicles = given.vehicles or min(1, network.drivers / _FEWEST_LEARNERS)
     if given.episodes == 0:
-        return Tolls(setting, Schedule(0, 1, 1, given.vehicles), ())
-    schedule, learners = _schedule(setting, schemes, given), learner_counts(setting, given.vehicles).sum()
-    seeds = given.seeds or int(np.clip(_USUAL_STEPS / learners / schedule.episodes, 1, 5))
-    runs = _runs(setting, schemes, schedule, [[given.seed % 2**64, seed] for seed in range(seeds)], progress)
-    results = (
+        return Tolls(setting, Schedule(0, 1, 1, vehicles), ())
+    schedule, seed = _schedule(setting, schemes, given, vehicles), given.seed % 2**64
+    steps = learner_counts(setting, vehicles).sum() * schedule.episodes
+    seeds = [[seed, number] for number in range(given.seeds or int(np.clip(_USUAL_STEPS / steps, 1, 5)))]
+    results = [
         SchemeResult(
             scheme,
-            tuple(runs[place * seeds : (place + 1) * seeds]),
+            runs,
             setting.optimum.mean_time,
-            _lying_gain(setting, scheme, runs[place * seeds], given.seed % 2**64) if given.audit else None,
+            _lying_gain(own, scheme, runs[0], seed) if given.audit else None,
+            _dodging(own, scheme, runs[0]),
         )
-        for place, scheme in enumerate(schemes)
-    )
+        for scheme, (own, runs) in zip(schemes, _runs(setting, schemes, schedule, seeds, progress), strict=True)
+    ]
     return Tolls(setting, schedule, tuple(results))
 
 
-def _schedule(setting: Setting, schemes: Sequence[Scheme], given: TollSettings) -> Schedule:
-    """More options need more episodes, and α and ε end at the same values however many those are.
+def _schedule(setting: Setting, schemes: Sequence[Scheme], given: TollSettings, vehicles: float) -> Schedule:
+    """More options need more episodes, and so do the huge costs of the first, random ones, which must be unlearned.
 
-    α stays near the root of ε. If it is larger, drivers leave a route in herds; if smaller, stale values freeze.
+    α and ε end at the same values however many episodes there are, with α near the root of ε. If α is larger, drivers
+    leave a route in herds; if smaller, stale values freeze.
     """
-    options = np.average(setting.choices, weights=setting.network.demands) * max(len(one.reports) for one in schemes)
-    episodes = given.episodes or 1000 * round(5 * np.sqrt(options))
+    network = setting.network
+    options = np.average(setting.choices, weights=network.demands) * max(len(one.reports) for one in schemes)
+    flows = np.repeat(network.demands / setting.choices, setting.choices) @ setting.incidence
+    overload = flows @ evaluate(network.delays, flows)[0] / (network.drivers * setting.optimum.mean_time or 1)
+    episodes = given.episodes or 1000 * round(5 * np.sqrt(options) * np.clip(2 * np.log10(overload + 1) - 3, 1, 10))
     alpha, epsilon = (last ** (1 / episodes) for last in (_LAST_ALPHA, _LAST_EPSILON))
-    return Schedule(episodes, given.alpha_decay or alpha, given.epsilon_decay or epsilon, given.vehicles)
+    return Schedule(episodes, given.alpha_decay or alpha, given.epsilon_decay or epsilon, vehicles)
 
 
 def _runs(
@@ -78,14 +88,15 @@ def _runs(
     schedule: Schedule,
     seeds: list[list[int]],
     progress: Callable[[str], None] | None,
-) -> list[Run]:
+) -> list[tuple[Setting, tuple[Run, ...]]]:
     """In threads: episodes run without the interpreter's lock, and each run depends on its seed alone."""
     done, over = list[int](), threading.Event()
-    _ = setting.tree, setting.incidence  # made once, before the threads would each make them
 
-    def priced(scheme: Scheme) -> Pricing:
+    def priced(scheme: Scheme) -> tuple[Setting, Pricing]:
         with located(scheme.name):
-            return scheme.pricing(setting)
+            own, pricing = scheme.prepared(setting)
+        _ = own.tree, own.incidence  # made once, before each seed's thread would make them
+        return own, pricing
 
     def advance(episodes: int) -> None:
         done.append(episodes)
@@ -101,12 +112,19 @@ def _runs(
     pool, total = ThreadPoolExecutor(min(os.cpu_count() or 1, 8)), len(schemes) * len(seeds) * schedule.episodes
     try:
         pricings = awaited([pool.submit(priced, scheme) for scheme in schemes], lambda: "computing the prices")
-        pairs = zip(schemes, pricings, strict=True)
-        futures = [pool.submit(learn, setting, *pair, schedule, seed, advance) for pair in pairs for seed in seeds]
-        return awaited(futures, lambda: f"{sum(done):,} of {total:,} episodes")
+        jobs = [(own, scheme, pricing) for scheme, (own, pricing) in zip(schemes, pricings, strict=True)]
+        futures = [pool.submit(learn, *job, schedule, seed, advance) for job in jobs for seed in seeds]
+        runs = iter(awaited(futures, lambda: f"{sum(done):,} of {total:,} episodes"))
+        return [(own, tuple(next(runs) for _ in seeds)) for own, _ in pricings]
     finally:
         over.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _dodging(setting: Setting, scheme: Scheme, run: Run) -> float | None:
+    if scheme.costs(scheme.reports[0]) != Posted().costs(TRUTH):  # only where the link prices are the toll
+        return None
+    return float(setting.detours(evaluate(setting.network.delays, run.flows)[0], run.prices, LEAST_ETA)[1])
 
 
 def _lying_gain(setting: Setting, scheme: Scheme, run: Run, seed: int) -> float | None:

@@ -11,11 +11,10 @@ from quidpro.frozen import Floats
 from quidpro.mechanisms.market import Market
 from quidpro.mechanisms.mechanism import TRUTHFUL, Award, Bids, Rule
 from quidpro.mechanisms.priors import Prior, Types
-from quidpro.mechanisms.tolls.prices import posted_prices
-from quidpro.mechanisms.tolls.schemes import GTQ
-from quidpro.mechanisms.tolls.setting import Setting
+from quidpro.mechanisms.tolls.schemes import GTQ, Posted
+from quidpro.mechanisms.tolls.setting import Setting, incidence_of
 
-_DRIVERS, _KINDS = 12, 100
+_DRIVERS, _KINDS = 24, 100
 
 
 class Traffic(Market):
@@ -27,10 +26,12 @@ class Traffic(Market):
 
     def __init__(self, setting: Setting) -> None:
         network, self.setting, self.name = setting.network, setting, setting.network.name
-        trips = (network.demands * (network.origins != network.destinations)).cumsum()
-        pairs = np.unique(np.searchsorted(trips, (np.arange(_DRIVERS) + 0.5) / _DRIVERS * trips[-1]))
-        ends = zip(network.origins[pairs], network.destinations[pairs], strict=True)
-        self._seat([f"a driver from {network.nodes[a]} to {network.nodes[b]}" for a, b in ends])
+        best = setting.optimum
+        trips = (best.route_flows * (np.diff(best.routes.link_starts) > 0)).cumsum()
+        taken = np.searchsorted(trips, (np.arange(_DRIVERS) + 0.5) / _DRIVERS * trips[-1])
+        pairs = np.searchsorted(best.routes.pair_starts, taken, "right") - 1
+        ends = enumerate(zip(network.origins[pairs], network.destinations[pairs], strict=True), 1)
+        self._seat([f"driver {number} ({network.nodes[a]} to {network.nodes[b]})" for number, (a, b) in ends])
         choices, prior = setting.choices[pairs], setting.population.prior
         self._routes = setting.routes.pair_starts[pairs, None] + np.minimum(
             np.arange(choices.max()), choices[:, None] - 1
@@ -39,6 +40,9 @@ class Traffic(Market):
         if not (prior.uniform or prior.choice):
             prior = Prior(choice=tuple(setting.population.quantile((np.arange(_KINDS) + 0.5) / _KINDS)))
         self.types, self.times = Types.of([[prior]] * len(pairs), 1), self.along_routes(setting.optimum.times)
+        own = incidence_of(best.routes, len(network.tails))[taken] @ best.times
+        self.own_routes = np.abs(self.times - own[:, None]) <= 1e-9 * own[:, None]
+        """Those that take as long as the driver's route in the optimum."""
 
     def along_routes(self, per_link: Floats) -> Floats:
         """The sum for each driver and route."""
@@ -46,7 +50,7 @@ class Traffic(Market):
 
     @cached_property
     def posted(self) -> Floats:
-        return self.along_routes(posted_prices(self.setting))
+        return self.along_routes(Posted().prepared(self.setting)[1].prices)
 
     @cached_property
     def external(self) -> Floats:
@@ -115,5 +119,6 @@ class GTQToll(_Toll):
         GTQ().pricing(market.setting)
 
     def offers(self, traffic: Traffic, reports: Floats) -> tuple[Floats, Floats]:
-        # At the optimum its routes tie, whatever the report. The slowest of them gives a liar the least to gain.
-        return GTQ().tolls(traffic.times, traffic.external, reports), traffic.external + traffic.times * (1 - 1e-4)
+        # Any report makes a route cost its time plus its external cost. At the optimum those tie, and a driver stays.
+        costs = (traffic.times + traffic.external) * (1 - 1e-4 * traffic.own_routes)
+        return GTQ().tolls(traffic.times, traffic.external, reports), costs
