@@ -19,22 +19,26 @@ BRAESS = ROADS / "net/Braess_1_4200_10_c1.net"
 
 
 def steps():
-    """MOMAland only steps, on actions that are drawn beforehand. quidpro's time is all of `tolls`, for one seed."""
+    """MOMAland only steps: its resets and actions are off the clock. quidpro's time is all of `tolls`."""
     from momaland.envs.route_choice import moroute_choice_v0
 
-    game = moroute_choice_v0.parallel_env(problem_name=BRAESS.stem, num_agents=4200, num_timesteps=10**6)
-    game.reset(seed=0)
-    picks = np.random.default_rng(0).integers(3, size=(50, 4200))
-    actions = [dict(zip(game.agents, row.tolist(), strict=True)) for row in picks]
-    seconds, times = timed(lambda: [(game.step(one), game.avg_tt)[1] for one in actions])
-    theirs = picks.size / seconds
+    game, seconds, times = moroute_choice_v0.parallel_env(problem_name=BRAESS.stem, num_agents=4200), [], []
+    for picks in np.random.default_rng(0).integers(3, size=(150, 4200)):
+        game.reset()
+        actions = dict(zip(game.agents, picks.tolist(), strict=True))
+        seconds.append(timed(lambda actions=actions: game.step(actions), 1)[0])
+        times.append(game.avg_tt)
+    theirs = 4200 / np.median(seconds)
     quidpro.tolls(BRAESS, "gtq", seeds=1, episodes=10)
-    seconds, result = timed(lambda: quidpro.tolls(BRAESS, "gtq", seeds=1), 5)
+    seconds, result = timed(lambda: quidpro.tolls(BRAESS, "gtq", seeds=1, audit=False), 5)
     ours = 4200 * result.schedule.episodes / seconds
+    audited = ours * seconds / timed(lambda: quidpro.tolls(BRAESS, "gtq", seeds=1), 5)[0]
     at_random = quidpro.tolls(BRAESS, "none", seeds=1, episodes=5000, epsilon_decay=1).mean_time
     assert abs(at_random - np.mean(times)) < 0.03, (at_random, np.mean(times))
-    print_header("MOMAland, steps a second", "quidpro", "Ratio", "Mean time of random drivers")
-    print_row(f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:,.0f}×", f"{np.mean(times):.2f} and {at_random:.2f}")
+    print_header("Driver-steps", "A second", "Ratio", "Mean time of random drivers")
+    print_row("MOMAland", f"{theirs:,.0f}", "", f"{np.mean(times):.2f}")
+    print_row("quidpro", f"{ours:,.0f}", f"{ours / theirs:,.0f}×", f"{at_random:.2f}")
+    print_row("quidpro, and its audit", f"{audited:,.0f}", f"{audited / theirs:,.0f}×", "")
 
 
 def schemes():

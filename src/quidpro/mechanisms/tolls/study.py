@@ -28,7 +28,7 @@ from quidpro.mechanisms.tolls.traffic import GTQToll, PostedToll, Traffic
 _LAST_ALPHA, _LAST_EPSILON = 0.01, 1.5e-4
 _FEWEST_LEARNERS = 1000
 """With fewer, one learner's move would outweigh the difference between routes."""
-_USUAL_STEPS, _AUDIT_TRIES = 2e9, 100_000
+_USUAL_STEPS, _AUDIT_TRIES = 2e9, 40_000
 
 
 class TollSettings(Document):
