@@ -323,3 +323,8 @@ def test_without_a_reserve_welfare_has_no_ratio():
 
     assert np.isnan(simulated(53).efficiency)
     assert 0 < simulated(0).intervals["forgone"].mean == pytest.approx(simulated(53).intervals["forgone"].mean)
+
+
+def test_open_weights_stop_at_the_time_limit():
+    result = auction(ROOT / "mechanisms/vcg_procurement.yaml", "weights-afterwards", seconds=1e-9)
+    assert (result.status, result.payments, result.to_dict()["bound"]) == ("stopped", None, None)

@@ -247,6 +247,8 @@ def test_the_command(tmp_path):
     )
     assert "a driver who lies saves 12.5%" in (tmp_path / "report.html").read_text()
     assert run_json("tolls", "pigou", "--episodes", 0)["mean_time"] is None
+    assert "Property" not in (audited := run("audit", TOWN, "--mechanism", "gtq", "--tries", 5000).stdout)
+    assert "a lie gains" in audited
     assert "use `tolls`" in run("auction", TOWN).stderr
 
 

@@ -41,7 +41,7 @@ def parts(audit: Audit) -> list[Part]:
     found: list[Part] = [
         f"{market.name}: {market.size}. Mechanism: {audit.mechanism.name}.{baseline}",
         Table(["Lie", "Liars", "Tries", "Mean gain", "Best"], lies, "lrrrl"),
-        Table(["Property", "Claim", "Seen"], rows, "lll"),
+        *[Table(["Property", "Claim", "Seen"], rows, "lll")] * bool(rows),
     ]
     for kind, one in audit.findings.items():
         found += lie_parts(kind, one.lie) if one.lie else []

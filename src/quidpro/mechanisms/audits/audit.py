@@ -152,9 +152,8 @@ def examine(game: Game, bidding: Bidding, tries: int, seed: int, shares: dict[st
     poses = every.exhaustively() if bidding.name == "truthful" else None
     findings, parts = {}, list(shares.values())
     for number, (kind, share) in enumerate(shares.items()):
-        if (
-            found := searches[kind][1](hunt(number + 1, share / sum(parts), share / sum(parts[number:])))
-        ).tries or found.stopped:
+        found = searches[kind][1](hunt(number + 1, share / sum(parts), share / sum(parts[number:])))
+        if found.tries or found.stopped:
             findings[kind] = found
     for kind, pose in zip((AFTER_THE_FACT, IN_EXPECTATION), poses or (), strict=False):
         if kind in findings:
