@@ -1,6 +1,6 @@
 """Many auctions among bidders who are drawn from their priors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -30,6 +30,12 @@ class Interval(NamedTuple):
     mean: float
     low: float
     high: float
+
+
+def reach_of(sample: Sequence[float] | Floats) -> float:
+    """How far the 95% interval of this sample's mean reaches either way, by Student's t."""
+    count = len(sample)
+    return float(stdtrit(count - 1, 0.975) * np.std(sample, ddof=1) / np.sqrt(count)) if count > 1 else np.nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,7 +103,7 @@ class Simulation:
         total, blocks = self._sums.sum(axis=0), len(self._counts)
         mean = float(measure(total / self.auctions)) + 0.0
         others = [measure(means) for means in (total - self._sums) / (self.auctions - self._counts[:, None])]
-        reach = float(stdtrit(blocks - 1, 0.975) * np.std(others) * np.sqrt(blocks - 1))
+        reach = (blocks - 1) * reach_of(others)
         return Interval(mean, mean - reach, mean + reach)
 
     def _gini(self) -> Interval:
@@ -108,7 +114,7 @@ class Simulation:
             return Interval(0.0, 0.0, 0.0)
         ranked = [means[half::2, np.argsort(means[1 - half :: 2].sum(axis=0))] for half in (0, 1)]
         indices = np.vstack(ranked) @ np.arange(1 - count, count, 2) / (count * means.mean(axis=0).sum())
-        reach = stdtrit(len(indices) - 1, 0.975) * indices.std(ddof=1) / np.sqrt(len(indices))
+        reach = reach_of(indices)
         return Interval(*(indices.mean() + np.array([0, -reach, reach])).clip(0, 1).tolist())
 
     def to_dict(self) -> dict[str, Any]:

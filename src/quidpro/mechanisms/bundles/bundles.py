@@ -15,6 +15,7 @@ from quidpro.mechanisms.market import Disguise, Market, require_distinct
 from quidpro.mechanisms.mechanism import Clock, StoppedError
 from quidpro.mechanisms.packing.programme import Programme
 from quidpro.mechanisms.priors import Prior, Types
+from quidpro.planning.sets import starts_of
 
 _SPLITS = 6
 
@@ -149,6 +150,6 @@ class Bundles(Market):
 
 def incidence(sets: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
     members = [sorted(set(one)) for one in sets]
-    starts = np.cumsum([0, *map(len, members)])
+    starts = starts_of(list(map(len, members)))
     columns = np.array([member for one in members for member in one], np.int64)
     return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(sets), width))

@@ -12,6 +12,7 @@ from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.roads.projection import renew
 from quidpro.mechanisms.roads.search import Links, Routes, graph_of, search
 from quidpro.mechanisms.roads.yen import shortest_routes
+from quidpro.planning.sets import ranges, starts_of
 
 if TYPE_CHECKING:
     from quidpro.mechanisms.roads.assignment import Assignment
@@ -65,15 +66,13 @@ def select(routes: Routes, chosen: Ints) -> Routes:
 
 def _by_pair(pairs: Ints, starts: Ints, links: Links, chosen: Ints, count: int) -> Routes:
     chosen = chosen[np.argsort(pairs[chosen], kind="stable")]
-    lengths = np.diff(starts)[chosen]
-    link_starts = np.append(0, np.cumsum(lengths))
-    places = np.repeat(starts[chosen] - link_starts[:-1], lengths) + np.arange(link_starts[-1])
-    return Routes(np.searchsorted(pairs[chosen], np.arange(count + 1)), link_starts, links[places])
+    lengths, pair_starts = np.diff(starts)[chosen], np.searchsorted(pairs[chosen], np.arange(count + 1))
+    return Routes(pair_starts, starts_of(lengths), links[ranges(starts[chosen], lengths)])
 
 
 def _joined(parts: Sequence[tuple[Ints, Links]]) -> tuple[Ints, Links]:
     lengths, links = map(np.concatenate, zip(*parts, strict=True))
-    return np.append(0, np.cumsum(lengths)), links
+    return starts_of(lengths), links
 
 
 def _several(network: Network, count: int) -> Routes:
@@ -92,4 +91,4 @@ def _several(network: Network, count: int) -> Routes:
                 target = network.destinations[pair : pair + 1]
                 found[pair] = shortest_routes(forwards, detours, network.origins[pair], target, count)
     parts = [found[pair] for pair in range(len(found))]
-    return Routes(np.cumsum([0, *(len(lengths) for lengths, _ in parts)]), *_joined(parts))
+    return Routes(starts_of([len(lengths) for lengths, _ in parts]), *_joined(parts))

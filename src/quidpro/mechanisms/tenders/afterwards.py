@@ -124,13 +124,12 @@ class WeightsAfterwards(TenderRule):
             return [np.zeros((1, 0))]
         # A bid's gain over the reserve is linear in the weights: one part at `low`, and one for each whole span.
         ends = [_weighed(tender, weights) for weights in (low, *(low + spans))]
-        parts = np.array([end.score(table) - np.nan_to_num(end.reserves, neginf=0)[tender.lot_of] for end in ends])
+        parts = np.array([end.gains(table) for end in ends])
         parts[1:] -= parts[0]
-        floors = np.where(np.isfinite(tender.reserves), 0, -np.inf)
 
         def solver(weights: Floats) -> Solution:
             clock.require_time()
-            return Solution(parts @ tender.supply.best((weights @ parts)[None], floors, clock)[0])
+            return Solution(parts @ tender.supply.best((weights @ parts)[None], tender.floors, clock)[0])
 
         values = linear_support(solver, len(parts)).values
         values = (values - values.mean(axis=0)) / (np.ptp(values, axis=0).max() or 1)

@@ -89,7 +89,7 @@ class Budgeted(TenderRule):
 
     def details(self, bids: Bids[Tender], award: Award) -> dict[str, Any]:
         found, tender, places = super().details(bids, award), bids.market, self._places(bids.market)
-        unmet = tender.demands - np.bincount(tender.lot_of, award.allocation, len(tender.lots))
+        unmet = tender.unmet(award.allocation)
         used = award.allocation @ bids.table[:, places] + unmet @ np.nan_to_num(
             tender.outside_options[:, 1:][:, places]
         )
@@ -116,7 +116,7 @@ class Budgeted(TenderRule):
     def _lots(self, bids: Bids[Tender]) -> Iterator[list[_Stage]]:
         tender, places, room = bids.market, self._places(bids.market), self._room(bids.market)
         sizes = np.array(list(self.budgets.values())) * self.epsilon / max(tender.demands.sum(), 1)
-        gains = tender.score(bids.table) - np.nan_to_num(tender.reserves, neginf=0)[tender.lot_of]
+        gains = tender.gains(bids.table)
 
         def options(row: int, most: float, gain: float, use: Floats) -> list[_Option]:
             steps = np.floor(np.outer(np.arange(1, most + 1), use.clip(min=0)) / sizes).clip(max=room + 1).astype(int)

@@ -28,7 +28,7 @@ class TenderRule(Rule):
 
     def details(self, bids: Bids[Tender], award: Award) -> dict[str, Any]:
         tender, scores = bids.market, bids.market.score(bids.table)
-        short = tender.demands - np.bincount(tender.lot_of, award.allocation, len(tender.lots))
+        short = tender.unmet(award.allocation)
         order = np.lexsort((-scores, tender.lot_of))
         lost = order[award.allocation[order] == 0]
         leading = lost[np.arange(len(lost)) - np.searchsorted(tender.lot_of[lost], tender.lot_of[lost]) < _RUNNERS_UP]

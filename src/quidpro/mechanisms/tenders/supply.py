@@ -43,7 +43,8 @@ class Supply:
             )
         if self._tight.any():
             amounts = self._solved(np.ones(self._bids), np.zeros(len(tender.lots)), Clock(), False).amounts
-            if (short := tender.demands - np.bincount(tender.lot_of, amounts, len(tender.lots))).any():
+            assert amounts is not None
+            if (short := tender.unmet(amounts)).any():
                 raise InputError(
                     f"the demand is infeasible: the suppliers' capacities leave {counted(int(short.sum()), 'unit')} "
                     f"unmet, as in {listing(tender.lots[lot] for lot in np.flatnonzero(short))}{remedy}"
@@ -100,12 +101,24 @@ class Supply:
             raise StoppedError(amounts, solved.bound / (tender.score.slope or 1))
         if amounts is None:
             raise InputError("the demand can't be met by the bids that have a score")
-        for row in np.flatnonzero((gains == 0) & (most > 0)):  # a bid that just matches the reserve is taken
-            if not amounts[self.menu_of == self.menu_of[row]].any() or amounts[row]:
-                unmet = tender.demands[tender.lot_of[row]] - amounts[tender.lot_of == tender.lot_of[row]].sum()
-                spare = tender.capacities[tender.owners[row]] - amounts[tender.owners == tender.owners[row]].sum()
-                amounts[row] += min(most[row] - amounts[row], unmet, spare)
+        if len(level := np.flatnonzero((gains == 0) & (most > 0))):
+            self._top_up(amounts, most, level)
         return solved._replace(amounts=amounts)
+
+    def _top_up(self, amounts: Floats, most: Floats, rows: Ints) -> None:
+        """These bids just match the reserve, and take in turn whatever is still unbought."""
+        tender = self._tender
+        unmet, spare = tender.unmet(amounts), tender.capacities - tender.per_bidder(amounts)
+        in_menus = np.bincount(self.menu_of, amounts, self._menu_count)
+        for row, menu, lot, owner in zip(
+            rows, self.menu_of[rows], tender.lot_of[rows], tender.owners[rows], strict=True
+        ):
+            if amounts[row] or not in_menus[menu]:
+                more = min(most[row] - amounts[row], unmet[lot], spare[owner])
+                amounts[row] += more
+                in_menus[menu] += more
+                unmet[lot] -= more
+                spare[owner] -= more
 
     @cached_property
     def _programmes(self) -> dict[bytes, Programme]:

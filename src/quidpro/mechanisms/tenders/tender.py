@@ -128,6 +128,19 @@ class Tender(Market):
         scores = self.outside_options[:, 0]
         return np.where(np.isnan(scores), self.score(self.outside_options[:, 1:]), scores)
 
+    def gains(self, table: Floats) -> Floats:
+        """Each bid's score above its lot's reserve, or above 0 if that has none."""
+        return self.score(table) - np.nan_to_num(self.reserves, neginf=0)[self.lot_of]
+
+    @property
+    def floors(self) -> Floats:
+        """For each lot, the least gain at which it is bought."""
+        return np.where(np.isfinite(self.reserves), 0, -np.inf)
+
+    def unmet(self, amounts: Floats) -> Floats:
+        """For each lot, the units that one auction's award leaves unbought."""
+        return self.demands - np.bincount(self.lot_of, amounts, len(self.lots))
+
     @cached_property
     def supply(self) -> Supply:
         return Supply(self)
@@ -161,12 +174,10 @@ class Tender(Market):
 
     def _surpluses(self, table: Floats) -> Floats:
         """What the buyer gains on a unit of each bid, in money, against the reserve or else a score of 0."""
-        lacking = 0 if self.score.slope else np.nan
-        reserves = np.where(np.isfinite(self.reserves), self.reserves, lacking)[self.lot_of]
-        if np.isnan(reserves).any():
-            return np.full(table.shape[:-1], np.nan)
         if self.score.slope:
-            return (self.score(table) - reserves) * (1 / self.score.slope)
+            return self.gains(table) * (1 / self.score.slope)
+        if not np.isfinite(reserves := self.reserves[self.lot_of]).all():
+            return np.full(table.shape[:-1], np.nan)
         surpluses = self.score.price_for(table, self.score(table), reserves) - table[..., 0]
         return np.where(np.isposinf(surpluses), np.nan, surpluses)
 
@@ -178,10 +189,9 @@ class Tender(Market):
         surpluses = self._surpluses(honest)
         if not self.score.slope and ((self.model and self.flexible) or np.isnan(surpluses).any()):
             return np.full(len(honest), np.nan)
-        floors = np.where(np.isfinite(self.reserves), 0, -np.inf)
         if self.supply.simple and len(self.lots) == 1 and self.bidders and self.most.all():
-            return surpluses.max(axis=1, initial=floors[0]) * self.demands[0]
-        return times(self.supply.best(surpluses, floors, Clock()), surpluses).sum(axis=1)
+            return surpluses.max(axis=1, initial=self.floors[0]) * self.demands[0]
+        return times(self.supply.best(surpluses, self.floors, Clock()), surpluses).sum(axis=1)
 
     def at_stake(self, table: Floats) -> Floats:
         money = np.abs(table[..., 0])

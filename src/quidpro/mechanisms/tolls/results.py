@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from quidpro.documents import without_nan
 from quidpro.errors import InputError, suggest
 from quidpro.frozen import Floats
 from quidpro.mechanisms.roads.network import Network
-from quidpro.mechanisms.simulation import Interval
+from quidpro.mechanisms.simulation import Interval, reach_of
 from quidpro.mechanisms.tolls.learning import BANDS, Run, Schedule
 from quidpro.mechanisms.tolls.schemes import TRUTH, Scheme
 from quidpro.mechanisms.tolls.setting import Setting
@@ -48,9 +47,8 @@ class SchemeResult:
     @property
     def interval(self) -> Interval:
         """Of the mean time. With one seed its ends are NaN."""
-        times = [run.mean_time for run in self.runs]
-        reach = stdtrit(len(times) - 1, 0.975) * np.std(times, ddof=1) / np.sqrt(len(times)) if times[1:] else np.nan
-        return Interval(self.mean_time, self.mean_time - float(reach), self.mean_time + float(reach))
+        reach = reach_of([run.mean_time for run in self.runs])
+        return Interval(self.mean_time, self.mean_time - reach, self.mean_time + reach)
 
     @property
     def efficiency(self) -> float:
@@ -193,7 +191,7 @@ class Tolls:
         for result in self.results:
             columns[f"{result.name} flow"] = result.flows
             if result.prices.any():
-                columns[f"{result.name} {'external cost' if result.dodging is None else 'price'}"] = result.prices
+                columns[f"{result.name} {'price' if result.scheme.charges_prices else 'external cost'}"] = result.prices
         return pandas.DataFrame(
             columns, pandas.Index(map(self.network.link_name, range(len(self.network.tails))), name="link")
         )

@@ -36,6 +36,8 @@ class Pricing(NamedTuple):
 
 class Scheme(Document):
     kind: ClassVar[str]
+    charges_prices: ClassVar[bool] = True
+    """Whether a route's toll is simply the sum of its links' prices."""
 
     def pricing(self, setting: Setting) -> Pricing:
         nothing = np.zeros(len(setting.network.tails))
@@ -101,6 +103,7 @@ class Difference(Scheme):
     """No money: a learner is told how much less all travel would take without it (Wolpert and Tumer 2001)."""
 
     kind: ClassVar[str] = "difference"
+    charges_prices: ClassVar[bool] = False
 
     def pricing(self, setting: Setting) -> Pricing:
         return super().pricing(setting)._replace(rule=DIFFERENCE)
@@ -119,6 +122,7 @@ class GTQ(Marginal):
     """
 
     kind: ClassVar[str] = "gtq"
+    charges_prices: ClassVar[bool] = False
     refund: Number = Field(0.0, ge=0, le=1)
     """The share δ of the revenue that is handed back."""
     report: Literal["truth", "learn"] | Annotated[Number, Field(gt=0, le=1)] = "truth"

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from quidpro.frozen import Floats, Ints
 from quidpro.mechanisms.interrupts import interrupt_deferred
-from quidpro.mechanisms.roads.assignment import equilibrium, optimum
+from quidpro.mechanisms.roads.assignment import DEFAULT_GAP, equilibrium, optimum
 from quidpro.mechanisms.roads.delays import evaluate
 from quidpro.mechanisms.roads.network import Network
 from quidpro.mechanisms.roads.routes import Routes, cheapest_routes, route_set, select, united
@@ -40,9 +40,8 @@ class Setting:
     ) -> None:
         self.network, self.population = network, population
         self._shortest = shortest or (4 if len(network.demands) <= _FEW_PAIRS else 1)
-        accuracy = {} if gap is None else {"gap": gap}
-        self.equilibrium = equilibrium(network, progress=progress, **accuracy)
-        self.optimum = optimum(network, progress=progress, **accuracy)
+        self.equilibrium = equilibrium(network, gap or DEFAULT_GAP, progress)
+        self.optimum = optimum(network, gap or DEFAULT_GAP, progress)
 
     @cached_property
     def routes(self) -> Routes:

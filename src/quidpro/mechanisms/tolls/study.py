@@ -21,7 +21,7 @@ from quidpro.mechanisms.tolls.learning import Run, Schedule, learn, learner_coun
 from quidpro.mechanisms.tolls.population import UNIFORM, Population
 from quidpro.mechanisms.tolls.prices import LEAST_ETA
 from quidpro.mechanisms.tolls.results import SchemeResult, Tolls
-from quidpro.mechanisms.tolls.schemes import GTQ, TRUTH, Posted, Pricing, Scheme
+from quidpro.mechanisms.tolls.schemes import GTQ, Posted, Pricing, Scheme
 from quidpro.mechanisms.tolls.setting import Setting
 from quidpro.mechanisms.tolls.traffic import GTQToll, PostedToll, Traffic
 
@@ -122,7 +122,7 @@ def _runs(
 
 
 def _dodging(setting: Setting, scheme: Scheme, run: Run) -> float | None:
-    if scheme.costs(scheme.reports[0]) != Posted().costs(TRUTH):  # only where the link prices are the toll
+    if not scheme.charges_prices:
         return None
     return float(setting.detours(evaluate(setting.network.delays, run.flows)[0], run.prices, LEAST_ETA)[1])
 
