@@ -9,7 +9,7 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -100,12 +100,16 @@ def import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def find_class(name: str, folder: Path, kind: type) -> Any:
-    """What `file.py:Class` or `module:Class` names. If it isn't there, the error suggests subclasses of `kind`."""
+def find_class(name: str, folder: Path, kind: type, akin: Callable[[type], bool] = lambda _: False) -> Any:
+    """What `file.py:Class` or `module:Class` names.
+
+    If it isn't there, the error suggests subclasses of `kind`, and classes that are `akin`.
+    """
     source, _, attribute = name.rpartition(":")
     module = _import(source, folder)
     if not hasattr(module, attribute):
-        others = [key for key, value in vars(module).items() if inspect.isclass(value) and issubclass(value, kind)]
+        classes = {key: value for key, value in vars(module).items() if inspect.isclass(value)}
+        others = [key for key, value in classes.items() if issubclass(value, kind) or akin(value)]
         hint = suggest(attribute, others) if others else f"it defines no {kind.__name__.lower()}"
         raise InputError(f"{source} has no {attribute!r}; {hint}")
     return getattr(module, attribute)

@@ -1,5 +1,6 @@
 """From what a user calls an agent to an entrant."""
 
+import importlib.util
 import inspect
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from quidpro.agents import BUILT_IN
+from quidpro.agents.bridge import INSTALL, NEGOTIATOR, PORTS, is_of_negmas
 from quidpro.agents.human import Human
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
@@ -14,7 +16,7 @@ from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
 from quidpro.negotiation.entrant import Entrant
 from quidpro.sources import find_class
 
-AgentLike = str | type[Agent] | Agent | Entrant
+AgentLike = str | type[Any] | Agent | Entrant
 NAMED: dict[str, type[Agent]] = BUILT_IN | {"human": Human}
 _BUILT_IN_NAMES = {kind: name for name, kind in NAMED.items()}
 _REMOTE = "mqtt:"
@@ -23,7 +25,8 @@ _REMOTE = "mqtt:"
 def entrant(agent: AgentLike, name: str | None = None, /, **parameters: Any) -> Entrant:
     """An agent under a name of your choice, with arguments for its constructor.
 
-    `agent` is a built-in's name, `file.py:Class`, `module:Class`, `mqtt:NAME`, a subclass of `Agent`, or an instance.
+    `agent` is a built-in's name, `file.py:Class`, `module:Class`, `mqtt:NAME`, a subclass of `Agent`, an instance of
+    one, or the class of a NegMAS negotiator.
 
     >>> entrant("boulware", "very-late", exponent=20).name
     'very-late'
@@ -46,15 +49,20 @@ def resolve(
             if parameters:
                 raise InputError(f"agent {agent.name!r}: its parameters are set where it is served")
             return replace(agent, name=name or agent.name)
-        return resolve(agent.agent, name or agent.name, {**agent.parameters, **(parameters or {})})
+        merged = {**agent.parameters, **(parameters or {})}
+        return resolve(merged.pop(NEGOTIATOR, agent.agent), name or agent.name, merged)
     if isinstance(agent, str):
         found = _find(agent.strip(), folder)
         agent, name = found, name or (agent.strip() if ":" in agent else None)
     kind = agent if isinstance(agent, type) else type(agent)
     name = name or _BUILT_IN_NAMES.get(kind) or getattr(agent, "__name__", kind.__name__)
     with located(f"agent {name!r}"):
+        if is_of_negmas(kind):
+            from quidpro.agents.bridge.guest import guest
+
+            return guest(name, agent, parameters or {})
         if not issubclass(kind, Agent):
-            raise InputError("is not a subclass of quidpro.Agent, and no other kind of agent can take a seat")
+            raise InputError("is not a subclass of quidpro.Agent, or of a NegMAS negotiator")
         made = Entrant(name, agent, parameters or {})
         if made.built_in and not isinstance(agent, type):  # its class and parameters can be stored, and so replayed
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
@@ -104,4 +112,9 @@ def _find(name: str, folder: Path) -> Any:
             raise InputError(f"unknown agent {name!r}; {hint}")
         return kind
     with located(f"agent {name!r}"):
-        return find_class(name, folder, Agent)
+        package = name.partition(":")[0].partition(".")[0]
+        if (module := package.replace("-", "_")) in PORTS and not name.partition(":")[0].endswith(".py"):
+            if importlib.util.find_spec(module) is None:
+                raise InputError(f"{PORTS[module]} is not installed; run {INSTALL}")
+            name = name.replace(package, module, 1)
+        return find_class(name, folder, Agent, lambda kind: is_of_negmas(kind) and hasattr(kind, "propose_"))

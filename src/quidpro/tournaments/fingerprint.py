@@ -14,12 +14,14 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from quidpro.agents.bridge import NEGOTIATOR, PORTS
 from quidpro.negotiation.entrant import Entrant
 from quidpro.sources import home_of
 
@@ -33,7 +35,19 @@ _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
 def fingerprint(entrant: Entrant) -> str:
-    return entrant.code or _Walk(entrant.kind.__module__).digest((entrant.agent, dict(entrant.parameters)))
+    if entrant.code:
+        return entrant.code
+    content = (entrant.agent, dict(entrant.parameters))
+    if (negotiator := entrant.parameters.get(NEGOTIATOR)) is None:
+        return _Walk(entrant.kind.__module__).digest(content)
+    # NegMAS and the ports go by release, since their code reaches registries and caches that change as they run.
+    packages = {parent.__module__.partition(".")[0] for parent in negotiator.__mro__}
+    releases = {
+        package: version(name) for package, name in ({"negmas": "negmas"} | PORTS).items() if package in packages
+    }
+    if (home := negotiator.__module__).partition(".")[0] in releases:
+        return _Walk("quidpro").digest((content, releases, home))
+    return _Walk(home).digest((content, releases))
 
 
 def local_files(entrant: Entrant) -> set[Path]:

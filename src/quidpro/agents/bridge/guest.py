@@ -1,0 +1,134 @@
+"""A NegMAS negotiator in one of our seats."""
+
+import inspect
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from negmas.gb import GBNegotiator
+from negmas.helpers.rand import apply_seed
+from negmas.outcomes import ExtendedOutcome
+from negmas.sao import ResponseType
+
+from quidpro.agents.bridge import NEGOTIATOR
+from quidpro.agents.bridge.chance import Generators
+from quidpro.agents.bridge.memory import ALLOWANCE, TooManyOutcomes, memory_capped
+from quidpro.agents.bridge.mirror import Mirror
+from quidpro.agents.bridge.outlook import outlook_of
+from quidpro.errors import InputError
+from quidpro.negotiation.agent import Action, Agent, History, Turn
+from quidpro.negotiation.course import order_of_play
+from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
+from quidpro.preferences.space import describe_size
+
+_SIGNALS = {ACCEPT: ResponseType.ACCEPT_OFFER, WALK_AWAY: ResponseType.END_NEGOTIATION}
+
+
+class Guest(Agent):
+    """With `discounting` off, the negotiator's utility function is undiscounted, and has a `discount_factor`."""
+
+    _mirror: Mirror | None = None
+
+    def __init__(self, negmas_class: Any, discounting: bool = True, **parameters: Any) -> None:
+        self._outlook, self._discounting = outlook_of(self._briefing), discounting
+        self._heard, self._own_offer = 0, self.best
+        with Generators(self._briefing.seed):
+            apply_seed(self._briefing.seed)  # for packages that have told NegMAS of generators of their own
+        self._generators = Generators(self._briefing.seed + 1)
+        self._negotiator = self._guarded(lambda: negmas_class(**parameters))
+
+    def act(self, turn: Turn) -> Action:
+        try:
+            return self._guarded(self._move, turn)
+        except BaseException:
+            self._mirror = None  # after its own fault, it is told no more
+            raise
+
+    def _guarded(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        with self._generators:
+            if self.space.listed:
+                return work(*arguments)
+            try:
+                with memory_capped():
+                    return work(*arguments)
+            except MemoryError as error:
+                traceback.clear_frames(error.__traceback__)  # they hold what it has listed so far
+                if isinstance(error, TooManyOutcomes):
+                    raise
+                size = describe_size(self.space.size)
+                error.args = (f"it took over {ALLOWANCE >> 20:,} MB in one move, on a space of {size} outcomes",)
+                raise
+
+    def _move(self, turn: Turn) -> Action:
+        mirror = self._mirror or self._begin(turn.history)
+        if self.seconds:
+            mirror.now = turn.time
+        self._catch_up(mirror)
+        try:
+            action = self._action(mirror.ask(), turn)
+        except Exception as error:
+            raise error from (mirror.stumble or error.__cause__)
+        if action is WALK_AWAY and mirror.stumble:
+            raise mirror.stumble
+        return action
+
+    def _begin(self, history: History) -> Mirror:
+        """Only now is it known who opens."""
+        order = order_of_play(history[0].seat if history else self.seat, self.parties)
+        function = self._outlook.function(self._outlook.outcome_space(), self._discounting)
+        self._history = history
+        self._mirror = Mirror(self._negotiator, function, self.seat, order, self._briefing.rules)
+        self._mirror.begin()
+        return self._mirror
+
+    def _catch_up(self, mirror: Mirror) -> None:
+        moves = self._history[self._heard :]
+        self._heard += len(moves)
+        for _, seat, action in moves:
+            if isinstance(action, tuple):
+                mirror.repeat(seat, ResponseType.REJECT_OFFER, self._outlook.shown(action))
+            else:
+                mirror.repeat(seat, _SIGNALS[action], None)
+
+    def _action(self, response: Any, turn: Turn) -> Action:
+        """Whatever would end the negotiation in NegMAS walks away. We have no pass, so that repeats its offer."""
+        kind, offer, data = response.response, response.outcome, response.data
+        if isinstance(offer, ExtendedOutcome):
+            offer, data = offer.outcome, offer.data
+        if kind == ResponseType.REJECT_OFFER:
+            if offer is not None:
+                self._own_offer = self._outlook.meant(offer)
+            elif not data and self._negotiator.capabilities.get("propose", True):
+                return WALK_AWAY
+            return self._own_offer
+        if kind == ResponseType.ACCEPT_OFFER and turn.offer is not None:
+            return ACCEPT
+        return self._own_offer if kind == ResponseType.NO_RESPONSE else WALK_AWAY
+
+    def __del__(self) -> None:
+        """The loops drop an agent when its negotiation is over. By then nothing can change the result."""
+        if mirror := self._mirror:
+            with suppress(Exception), self._generators:
+                self._catch_up(mirror)
+                mirror.end()
+
+
+def guest(name: str, negotiator: Any, parameters: dict[str, Any]) -> Entrant:
+    """Mistakes that would spoil every negotiation stop the run before it starts."""
+    if not isinstance(negotiator, type):
+        raise InputError("a NegMAS negotiator is made anew for each negotiation, so give its class, not an instance")
+    if not issubclass(negotiator, GBNegotiator):
+        raise InputError("is no negotiator for alternating offers, so it can't take a seat")
+    if inspect.isabstract(negotiator):
+        raise InputError(f"is abstract: it has no {' or '.join(sorted(negotiator.__abstractmethods__))} method")
+    own = {key: value for key, value in parameters.items() if key != "discounting"}
+    try:
+        inspect.signature(negotiator).bind(**own)
+        if own:  # most pass on what they don't know, so only a call tells
+            with Generators(0):
+                negotiator(**own)
+    except Exception as error:
+        raise InputError(f"its parameters don't fit its constructor: {error}") from None
+    return Entrant(name, Guest, {NEGOTIATOR: negotiator, **parameters})

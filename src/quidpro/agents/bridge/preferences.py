@@ -1,0 +1,134 @@
+"""Our outcome spaces and utilities as NegMAS's, with every utility the same to the last bit."""
+
+import pickle
+from functools import cached_property, partial
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from negmas.outcomes import make_issue, make_os
+from negmas.outcomes.outcome_space import SubsetCartesianOutcomeSpace
+from negmas.preferences import LinearAdditiveUtilityFunction, UtilityFunction
+from negmas.preferences.discounted import ExpDiscountedUFun
+from negmas.preferences.value_fun import AffineFun, LambdaFun, TableFun
+
+from quidpro.errors import InputError
+from quidpro.preferences.additive import AdditiveUtility, Curve
+from quidpro.preferences.issues import Discrete, Integer, Issue, Value
+from quidpro.preferences.ladder import Ladder
+from quidpro.preferences.space import Outcome, OutcomeSpace
+from quidpro.preferences.utility import Utility
+from quidpro.scenarios.scenario import Party
+
+_TABLED = 4096  # an integer issue with more values than this is scored by a function
+
+
+def issue_values(space: OutcomeSpace) -> list[list[Value] | tuple[float, float]]:
+    """For each issue, its values or its bounds. Where outcomes are listed, it has just the values that occur."""
+    if space.allowed is not None:
+        columns = zip(space.issues, space.allowed.T, strict=True)
+        return [[issue.decode(code) for code in np.unique(column).tolist()] for issue, column in columns]
+    return [_values(issue) for issue in space.issues]
+
+
+def _values(issue: Issue) -> list[Value] | tuple[float, float]:
+    if isinstance(issue, Discrete):
+        return list(issue.values)
+    return (issue.low, issue.high) if issue.size > 1 else [issue.low]
+
+
+def negmas_space(space: OutcomeSpace, name: str) -> Any:
+    issues = [make_issue(values, name) for name, values in zip(space.names, issue_values(space), strict=True)]
+    if space.allowed is None:
+        return make_os(issues, name=name)
+    return SubsetCartesianOutcomeSpace(issues, outcomes=tuple(space), name=name)
+
+
+class Exact(UtilityFunction):
+    """A NegMAS utility function that asks a quidpro `utility`."""
+
+    def __init__(self, *args: Any, utility: Utility | bytes, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.utility: Utility = pickle.loads(utility) if isinstance(utility, bytes) else utility
+
+    def eval(self, offer: Outcome | None) -> float:
+        return self.reserved_value if offer is None else self.utility(offer)
+
+    def extreme_outcomes(
+        self, outcome_space: Any = None, issues: Any = None, outcomes: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        if (outcome_space is None or outcome_space == self.outcome_space) and not (
+            issues or outcomes or self._constraints
+        ):
+            return self._extremes
+        return super().extreme_outcomes(outcome_space, issues, outcomes, *args, **kwargs)
+
+    @cached_property
+    def _extremes(self) -> tuple[Outcome, Outcome]:
+        """NegMAS would try to list a huge space, or combine values that a list of outcomes keeps apart."""
+        space = self.utility.space
+        if isinstance(self, LinearAdditiveUtilityFunction) and space.allowed is None:
+            return super().extreme_outcomes()
+        if space.listed:
+            table = self.utility.tabulate()
+            return space[int(table.argmin())], space[int(table.argmax())]
+        ladder = Ladder(self.utility)
+        return ladder[-1], ladder[0]
+
+    def to_stationary(self) -> Any:
+        return self
+
+    def to_dict(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        return super().to_dict(*args, **kwargs) | {"utility": cloudpickle.dumps(self.utility)}
+
+
+class ExactAdditive(Exact, LinearAdditiveUtilityFunction):
+    """It has `weights` and `values`, but keeps the cap and the rounding of ours."""
+
+    def eval(self, offer: Outcome | None) -> float:
+        try:
+            return super().eval(offer)
+        except InputError:  # NegMAS's value functions reach beyond an issue's bounds, and searches rely on that
+            return LinearAdditiveUtilityFunction.eval(self, offer)
+
+
+def value_functions(utility: AdditiveUtility, outcome_space: Any) -> list[Any]:
+    return list(map(_value_function, utility.space.issues, outcome_space.issues, utility.curves))
+
+
+def _value_function(issue: Issue, theirs: Any, curve: Curve) -> Any:
+    if isinstance(issue, Discrete):
+        return TableFun({issue.decode(code): score for code, score in curve})
+    codes, scores = zip(*curve, strict=True)
+    if len(curve) == 2 and codes[0] <= issue.low and issue.high <= codes[1]:
+        slope = (scores[1] - scores[0]) / (codes[1] - codes[0])
+        return AffineFun(slope, scores[0] - slope * codes[0])
+    if isinstance(issue, Integer) and issue.size <= _TABLED:
+        return TableFun(dict(zip(values := list(theirs.all), np.interp(values, codes, scores).tolist(), strict=True)))
+    return LambdaFun(partial(np.interp, xp=codes, fp=scores))
+
+
+def negmas_function(party: Party, outcome_space: Any) -> Any:
+    """It is of NegMAS's own classes where they give the same numbers."""
+    utility = party.utility
+    common = {"outcome_space": outcome_space, "reserved_value": party.reservation, "name": party.name}
+    if not isinstance(utility, AdditiveUtility):
+        return discounted(Exact(utility=utility, **common), party.discount)
+    kind = LinearAdditiveUtilityFunction if _is_plain(utility) else partial(ExactAdditive, utility=utility)
+    return discounted(kind(value_functions(utility, outcome_space), utility.weights, **common), party.discount)
+
+
+def _is_plain(utility: AdditiveUtility) -> bool:
+    """Whether it only adds up entries of tables, and never reaches its cap."""
+    top = 0.0
+    for weight, curve in zip(utility.weights, utility.curves, strict=True):
+        top += max(weight * score for _, score in curve)
+    space = utility.space
+    return top <= utility.cap and space.allowed is None and all(isinstance(i, Discrete) for i in space.issues)
+
+
+def discounted(function: Any, discount: float, kind: Any = ExpDiscountedUFun) -> Any:
+    """By `discount` to the power of relative time, as our referee pays."""
+    if discount == 1:
+        return function
+    return kind(function, discount, "relative_time", name=function.name, reserved_value=function.reserved_value)
