@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 _Random, _default_rng = random.Random, np.random.default_rng
+_numpy: Any = np.random
 _PATIENCE = 2.0
 """The seconds for which a thread waits for the generators. Then it shares them, lest a hung agent fault others."""
 
@@ -46,9 +47,9 @@ class Generators:
 
 
 def _exchange(state: Any, bits: Any, kind: Any, maker: Any) -> tuple[Any, ...]:
-    before = random.getstate(), np.random.get_bit_generator(), random.Random, np.random.default_rng
+    before = random.getstate(), _numpy.get_bit_generator(), random.Random, np.random.default_rng
     random.setstate(state)
-    np.random.set_bit_generator(bits)
+    _numpy.set_bit_generator(bits)
     random.Random, np.random.default_rng = kind, maker  # type: ignore[misc]
     return before
 

@@ -11,7 +11,7 @@ from negmas.helpers.rand import apply_seed
 from negmas.outcomes import ExtendedOutcome
 from negmas.sao import ResponseType
 
-from quidpro.agents.bridge import NEGOTIATOR
+from quidpro.agents.bridge import NEGOTIATOR, shortcuts
 from quidpro.agents.bridge.chance import Generators
 from quidpro.agents.bridge.memory import ALLOWANCE, TooManyOutcomes, memory_capped
 from quidpro.agents.bridge.mirror import Mirror
@@ -79,8 +79,10 @@ class Guest(Agent):
         order = order_of_play(history[0].seat if history else self.seat, self.parties)
         function = self._outlook.function(self._outlook.outcome_space(), self._discounting)
         self._history = history
+        shortcuts.before_start(self._negotiator, function)
         self._mirror = Mirror(self._negotiator, function, self.seat, order, self._briefing.rules)
         self._mirror.begin()
+        shortcuts.after_start(self._negotiator)
         return self._mirror
 
     def _catch_up(self, mirror: Mirror) -> None:
@@ -113,6 +115,7 @@ class Guest(Agent):
             with suppress(Exception), self._generators:
                 self._catch_up(mirror)
                 mirror.end()
+                shortcuts.after_end(self._negotiator)
 
 
 def guest(name: str, negotiator: Any, parameters: dict[str, Any]) -> Entrant:
@@ -122,7 +125,9 @@ def guest(name: str, negotiator: Any, parameters: dict[str, Any]) -> Entrant:
     if not issubclass(negotiator, GBNegotiator):
         raise InputError("is no negotiator for alternating offers, so it can't take a seat")
     if inspect.isabstract(negotiator):
-        raise InputError(f"is abstract: it has no {' or '.join(sorted(negotiator.__abstractmethods__))} method")
+        raise InputError(
+            f"is abstract: it has no {' or '.join(sorted(vars(negotiator)['__abstractmethods__']))} method"
+        )
     own = {key: value for key, value in parameters.items() if key != "discounting"}
     try:
         inspect.signature(negotiator).bind(**own)

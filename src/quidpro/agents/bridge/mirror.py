@@ -1,4 +1,4 @@
-"""An `SAOMechanism` that decides nothing. It repeats our referee's moves to one negotiator, as NegMAS would tell them."""
+"""An `SAOMechanism` that decides nothing. It tells one negotiator of our referee's moves, as NegMAS would."""
 
 import time as clock
 from collections.abc import Callable

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from random import getrandbits
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -30,6 +31,22 @@ _ENUMERABLE = 8 * LISTING_LIMIT
 @define(frozen=True, repr=False)
 class _Grid(DiscreteCartesianOutcomeSpace):
     table: Table | None = field(default=None, eq=False, kw_only=True)
+    is_product: bool = field(default=False, eq=False, kw_only=True)
+    """Whether the table has the outcomes in the order of the issues' product."""
+    _draws: list[tuple[Any, int, int]] = field(factory=list, eq=False, init=False)
+
+    def random_outcome(self) -> Any:
+        """The same draws as NegMAS's, without its four calls for each issue. Some agents make 10,000 a move."""
+        if not self._draws and all(type(issue.values) is list for issue in self.issues):
+            self._draws.extend((i.values, len(i.values), len(i.values).bit_length()) for i in self.issues)
+        if self._constraints or not self._draws:
+            return DiscreteCartesianOutcomeSpace.random_outcome(self)
+        outcome = []
+        for values, count, bits in self._draws:
+            while (drawn := getrandbits(bits)) >= count:
+                pass
+            outcome.append(values[drawn])
+        return tuple(outcome)
 
     def enumerate(self) -> Any:
         if self.table and not self._constraints:
@@ -42,13 +59,13 @@ class _Grid(DiscreteCartesianOutcomeSpace):
 class _Tabled(Presorted):
     """Answers from the shared table, where there is one."""
 
-    def __call__(self, offer: Outcome | None) -> float:
+    def __call__(self: Any, offer: Outcome | None) -> float:
         if self.table and not self._constraints:
             try:
                 return self.table.worth(offer)
             except (KeyError, TypeError):
                 pass
-        return super().__call__(offer)
+        return super().__call__(offer)  # type: ignore[misc]
 
 
 class _General(_Tabled, Exact):
@@ -65,8 +82,8 @@ class _Discounted(Presorted, ExpDiscountedUFun):
         return None if self._ufun._constraints or self.factor != "relative_time" else self._ufun.table
 
     def shrinkage(self) -> float:
-        nmi = self._owner and self._owner.nmi
-        return self.discount**nmi.state.relative_time if nmi and self.discount else 1.0
+        nmi = self._owner and self._owner._nmi
+        return self.discount**nmi._mechanism._current_state.relative_time if nmi and self.discount else 1.0
 
     def __call__(self, offer: Outcome | None) -> float:
         if offer is None or self._constraints or self.factor != "relative_time":
@@ -105,7 +122,7 @@ class Outlook:
     def outcome_space(self) -> Any:
         issues = [make_issue(values[:], name) for name, values in zip(self.space.names, self.values, strict=True)]
         if all(issue.is_discrete() for issue in issues):
-            return _Grid(issues, name="scenario", table=self.table)
+            return _Grid(issues, name="scenario", table=self.table, is_product=self.space.allowed is None)  # type: ignore[arg-type, call-arg, misc]
         return CartesianOutcomeSpace(issues, name="scenario")
 
     def function(self, outcome_space: Any, discounting: bool) -> Any:

@@ -4,11 +4,12 @@ The orders are those that NegMAS and the ports would reach themselves, ties incl
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 from negmas.preferences import PresortingInverseUtilityFunction
+from negmas.preferences.inv_ufun._common import EPS
 
 from quidpro.frozen import Floats, Ints, read_only
 from quidpro.preferences.space import Outcome
@@ -24,8 +25,12 @@ class Table:
         self.worth: Callable[[Any], float] = dict(zip(self.outcomes, self.utilities.tolist(), strict=True)).__getitem__
         self.order = read_only(np.argsort(self.utilities, kind="stable"), np.int64)
         self.ascending = read_only(self.utilities[self.order])
-        self.descending = lru_cache(maxsize=2)(lambda *key, o=self.outcomes, u=self.utilities: _descending(o, u, *key))
-        self.ranking = lru_cache(maxsize=2)(lambda *key, u=self.utilities: _ranking(u, *key))
+        self.descending = lru_cache(maxsize=2)(partial(_descending, self.outcomes, self.utilities))
+        self.ranking = lru_cache(maxsize=2)(partial(_ranking, self.utilities))
+        self._utility = utility
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self._utility,)
 
     def __deepcopy__(self, _: object) -> "Table":
         return self
@@ -70,6 +75,15 @@ class _Ranked(Sequence[Outcome]):
         return list(map(self._table.outcomes.__getitem__, self._table.ranking(*self._key).tolist()))
 
 
+class _Bisecting(PresortingInverseUtilityFunction):
+    def worst_in(self, rng: Any, normalized: bool, cycle: bool = True, eps: float = EPS) -> Any:
+        """NegMAS scans every outcome for one that is just under the range. Mostly, a look at one neighbour will do."""
+        index, low, high = self._indx_of_worst_in(rng, normalized)
+        if index > 0 and self.utils[index - 1] < low - eps and low <= self.utils[index] <= high:
+            return self.outcomes[index]
+        return super().worst_in(rng, normalized, cycle, eps)
+
+
 class Presorted:
     """Mixed into a NegMAS utility function whose values are a `table`'s, times `shrinkage()`."""
 
@@ -80,14 +94,18 @@ class Presorted:
 
     def restore_inverse_from_cache(self: Any, inverter: Any) -> bool:
         """NegMAS asks this before it sorts."""
-        table = self.table
+        table: Any = self.table
         if not table or self._constraints or not isinstance(inverter, PresortingInverseUtilityFunction):
             return False
         if len(table.outcomes) > inverter.max_cache_size or getattr(self.outcome_space, "table", None) is not table:
             return False
         scale, floor = self.shrinkage(), self.reserved_value
         floor = floor if inverter.rational_only and floor is not None else -np.inf
-        ascending = scale * table.ascending
+        if type(inverter) is PresortingInverseUtilityFunction:
+            inverter.__class__ = _Bisecting
+        elif isinstance(inverter.outcomes, _Ranked) and inverter.outcomes._key == (scale, floor):
+            return True
+        ascending = table.ascending if scale == 1 else scale * table.ascending
         kept = ascending[ascending.searchsorted(floor) :]
         if len(kept) < len(ascending):
             scaled = scale * table.utilities
