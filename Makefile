@@ -18,6 +18,7 @@ lint: .venv/.installed-lint
 benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/offers.py
 	$(BIN)/python benchmarks/whole_command.py
+	$(BIN)/python benchmarks/bridge.py
 	$(BIN)/python benchmarks/analysis.py
 	$(BIN)/python benchmarks/linear_support.py
 	$(BIN)/python benchmarks/vels.py

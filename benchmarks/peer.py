@@ -1,40 +1,63 @@
 """NegMAS, given the same utilities as quidpro and its own faster settings."""
 
+import tempfile
 import warnings
 from bisect import bisect_left
+from pathlib import Path
 
-from negmas import make_issue, make_os
-from negmas.inout import Scenario
-from negmas.preferences import LinearAdditiveUtilityFunction, PresortingInverseUtilityFunction
-from negmas.preferences.value_fun import TableFun
+from negmas.preferences import PresortingInverseUtilityFunction
 from negmas.sao import ResponseType, SAOMechanism, SAONegotiator
+from negmas.tournaments.neg.simple import cartesian_tournament
 
 import quidpro
+from quidpro import to_negmas
 
 warnings.simplefilter("ignore")
 
 FAST_MECHANISM = {"extra_callbacks": False, "check_offers": False, "sync_calls": True}
+TOURNAMENT = (
+    *("anac2010_EnglandZimbabwe", "anac2010_ItexvsCypress"),
+    *("anac2011_Laptop", "anac2011_Grocery", "anac2011_Camera"),
+)
 
 
-def to_negmas(scenario: quidpro.Scenario) -> Scenario:
-    """For additive utilities on discrete issues. NegMAS's own reader of Genius files gives other utilities."""
-    space = scenario.space
-    issues = [make_issue(list(i.values), name) for name, i in zip(space.names, space.issues, strict=True)]
-    outcomes = make_os(issues, name=scenario.name)
-    functions = [
-        LinearAdditiveUtilityFunction(
-            [
-                TableFun({issue.decode(code): score for code, score in curve})
-                for issue, curve in zip(space.issues, party.utility.curves, strict=True)
-            ],
-            weights=list(party.utility.weights),
-            outcome_space=outcomes,
-            reserved_value=party.reservation,
-            name=party.name,
+def tournament(scenarios, kinds: dict[str, type], scratch: Path, jobs: int, rounds: int, repeats: int = 1):
+    return cartesian_tournament(
+        competitors=list(kinds.values()),
+        competitor_names=list(kinds),
+        scenarios=[to_negmas(scenario) for scenario in scenarios],
+        n_steps=rounds,
+        n_repetitions=repeats,
+        path=Path(tempfile.mkdtemp(dir=scratch)) / "run",
+        njobs=jobs,
+        mechanism_params=FAST_MECHANISM,
+        self_play=False,
+        normalize_ufuns=False,
+        save_stats=False,
+        save_scenario_figs=False,
+        storage_optimization="speed",
+        memory_optimization="speed",
+        verbosity=0,
+    )
+
+
+def same_deals(theirs, results: quidpro.Tournament, time_based: list[str]) -> str:
+    """Of the negotiations in NegMAS's table of details, only those among the agents `time_based` are compared."""
+    ours = results.to_frame().query("repeat == 0")
+    deals = set()
+    for row in ours[ours.agent_1.isin(time_based) & ours.agent_2.isin(time_based)].itertuples():
+        seats = [(row.agent_1, row.utility_1), (row.agent_2, row.utility_2)][:: 1 if row.first_mover == 1 else -1]
+        deals.add((row.scenario, *((agent, round(utility, 5)) for agent, utility in seats)))
+    their_deals = [
+        (
+            row.scenario.removesuffix("-1"),
+            *((agent, round(utility, 5)) for agent, utility in zip(row.partners, row.utilities, strict=True)),
         )
-        for party in scenario.parties
+        for row in theirs.itertuples()
+        if set(row.partners) <= set(time_based)
     ]
-    return Scenario(outcomes, tuple(functions), name=scenario.name)
+    same = sum(deal in deals for deal in their_deals)
+    return f"{same} of NegMAS's {len(their_deals)} negotiations between time-based agents end with quidpro's utilities."
 
 
 class BisectingInverse(PresortingInverseUtilityFunction):

@@ -10,6 +10,7 @@ _HOMES = {
     "agents.conformance": "AgentCheck",
     "agents.names": "entrant",
     "api.auctions": "auction audit check_mechanism compare load_lies load_market",
+    "api.bridging": "from_negmas to_negmas",
     "api.deciding": "decide",
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
@@ -80,6 +81,8 @@ if TYPE_CHECKING:
     from quidpro.api.auctions import compare as compare
     from quidpro.api.auctions import load_lies as load_lies
     from quidpro.api.auctions import load_market as load_market
+    from quidpro.api.bridging import from_negmas as from_negmas
+    from quidpro.api.bridging import to_negmas as to_negmas
     from quidpro.api.deciding import decide as decide
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate

@@ -10,19 +10,26 @@ from quidpro.cli.screen import agents_print_aside, show, show_json
 
 
 def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
-    """List the built-in agents."""
+    """List the built-in agents, and the NegMAS negotiators that are installed."""
+    from quidpro.agents.bridge import INSTALL, catalogue
     from quidpro.agents.names import NAMED
     from quidpro.reports.tables import Table
 
     described = {name: kind.__doc__ or "" for name, kind in NAMED.items()}
+    if not json:  # before the seconds that NegMAS takes to import
+        show([Table(["Agent", "Strategy"], list(described.items()), "ll")])
+    with agents_print_aside():
+        modules, missing = catalogue.negotiators(), catalogue.missing_ports()
     if json:
-        return show_json({"agents": [{"name": name, "description": text} for name, text in described.items()]})
-    show(
-        [
-            Table(["Agent", "Strategy"], list(described.items()), "ll"),
-            "Name your own as file.py:Class, module:Class or mqtt:NAME.",
-        ]
-    )
+        theirs = {
+            f"{m}:{name}": catalogue.summary(kind) for m, found in modules.items() for name, kind in found.items()
+        }
+        own, others = ([{"name": name, "description": text} for name, text in d.items()] for d in (described, theirs))
+        return show_json({"agents": own, "negmas": others, "not_installed": missing})
+    lines = [f"\n{len(found)} from NegMAS, as {m}:NAME\n{', '.join(found)}" for m, found in modules.items()]
+    if missing:
+        lines.append(f"\nFor the ports of ANAC agents in {' and '.join(missing)}, run {INSTALL}")
+    show([*lines, "\nName your own as file.py:Class, module:Class or mqtt:NAME."])
 
 
 def check_agent(

@@ -1,7 +1,6 @@
 """A NegMAS negotiator in one of our seats."""
 
 import inspect
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 from negmas.gb import GBNegotiator
 from negmas.helpers.rand import apply_seed
 from negmas.outcomes import ExtendedOutcome
-from negmas.sao import ResponseType
+from negmas.sao import ResponseType, SAONegotiator
 
-from quidpro.agents.bridge import NEGOTIATOR, shortcuts
+from quidpro.agents.bridge import NEGOTIATOR, shortcuts, unwritten
 from quidpro.agents.bridge.chance import Generators
-from quidpro.agents.bridge.memory import ALLOWANCE, TooManyOutcomes, memory_capped
+from quidpro.agents.bridge.memory import memory_capped
 from quidpro.agents.bridge.mirror import Mirror
 from quidpro.agents.bridge.outlook import outlook_of
 from quidpro.errors import InputError
@@ -21,9 +20,9 @@ from quidpro.negotiation.agent import Action, Agent, History, Turn
 from quidpro.negotiation.course import order_of_play
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
-from quidpro.preferences.space import describe_size
 
 _SIGNALS = {ACCEPT: ResponseType.ACCEPT_OFFER, WALK_AWAY: ResponseType.END_NEGOTIATION}
+_ASKING = (GBNegotiator.__call__, SAONegotiator.__call__)  # those that make a move by `respond` and `propose`
 
 
 class Guest(Agent):
@@ -32,11 +31,12 @@ class Guest(Agent):
     _mirror: Mirror | None = None
 
     def __init__(self, negmas_class: Any, discounting: bool = True, **parameters: Any) -> None:
-        self._outlook, self._discounting = outlook_of(self._briefing), discounting
+        self._outlook = outlook_of(self._briefing)
         self._heard, self._own_offer = 0, self.best
-        with Generators(self._briefing.seed):
+        with Generators(self._briefing.seed):  # NegMAS draws as it makes issues, so this stream is thrown away
+            self._function = self._outlook.function(discounting)
             apply_seed(self._briefing.seed)  # for packages that have told NegMAS of generators of their own
-        self._generators = Generators(self._briefing.seed + 1)
+        self._generators = Generators(self._briefing.seed)
         self._negotiator = self._guarded(lambda: negmas_class(**parameters))
 
     def act(self, turn: Turn) -> Action:
@@ -50,16 +50,8 @@ class Guest(Agent):
         with self._generators:
             if self.space.listed:
                 return work(*arguments)
-            try:
-                with memory_capped():
-                    return work(*arguments)
-            except MemoryError as error:
-                traceback.clear_frames(error.__traceback__)  # they hold what it has listed so far
-                if isinstance(error, TooManyOutcomes):
-                    raise
-                size = describe_size(self.space.size)
-                error.args = (f"it took over {ALLOWANCE >> 20:,} MB in one move, on a space of {size} outcomes",)
-                raise
+            with memory_capped(self.space.size):
+                return work(*arguments)
 
     def _move(self, turn: Turn) -> Action:
         mirror = self._mirror or self._begin(turn.history)
@@ -77,10 +69,11 @@ class Guest(Agent):
     def _begin(self, history: History) -> Mirror:
         """Only now is it known who opens."""
         order = order_of_play(history[0].seat if history else self.seat, self.parties)
-        function = self._outlook.function(self._outlook.outcome_space(), self._discounting)
         self._history = history
-        shortcuts.before_start(self._negotiator, function)
-        self._mirror = Mirror(self._negotiator, function, self.seat, order, self._briefing.rules)
+        shortcuts.before_start(self._negotiator, self._function)
+        self._mirror = Mirror(
+            self._negotiator, self._function, self.seat, order, self._briefing.rules, self._briefing.seed
+        )
         self._mirror.begin()
         shortcuts.after_start(self._negotiator)
         return self._mirror
@@ -124,10 +117,10 @@ def guest(name: str, negotiator: Any, parameters: dict[str, Any]) -> Entrant:
         raise InputError("a NegMAS negotiator is made anew for each negotiation, so give its class, not an instance")
     if not issubclass(negotiator, GBNegotiator):
         raise InputError("is no negotiator for alternating offers, so it can't take a seat")
+    if negotiator.__call__ in _ASKING and "propose" in unwritten(negotiator):
+        raise InputError("has no propose method")
     if inspect.isabstract(negotiator):
-        raise InputError(
-            f"is abstract: it has no {' or '.join(sorted(vars(negotiator)['__abstractmethods__']))} method"
-        )
+        raise InputError(f"has no {' or '.join(unwritten(negotiator))} method")
     own = {key: value for key, value in parameters.items() if key != "discounting"}
     try:
         inspect.signature(negotiator).bind(**own)

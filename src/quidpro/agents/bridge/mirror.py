@@ -13,6 +13,7 @@ from quidpro.negotiation.referee import time_in
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.space import Outcome
 
+_CALLBACKS = ("on_round_start", "on_round_end", "on_partner_response", "on_partner_proposal")
 _FIELDS = attrgetter(*(field.name for field in attrs.fields(SAOState)))
 
 
@@ -28,11 +29,12 @@ class _Partner(GBNegotiator):
 class Mirror(SAOMechanism):
     """`order` has the seats from the first mover on. Only the negotiator in `seat` is real."""
 
-    def __init__(self, negotiator: Any, function: Any, seat: int, order: list[int], rules: Rules) -> None:
+    def __init__(
+        self, negotiator: Any, function: Any, seat: int, order: list[int], rules: Rules, identity: int
+    ) -> None:
         space = function.outcome_space
         super().__init__(outcome_space=space, n_steps=rules.rounds, time_limit=rules.seconds, name="negotiation")
-        self.set_id(identity := f"negotiation-{self.name}")
-        self._nmi_params["id"] = identity
+        self.id = self._nmi_params["id"] = f"negotiation-{identity}"
         self._guest, self._rules, self._ids = negotiator, rules, {each: f"seat-{each}" for each in order}
         self._next = self._ids[order[(order.index(seat) + 1) % len(order)]]
         self._position, self.now = 0, 0.0
@@ -80,8 +82,8 @@ class Mirror(SAOMechanism):
         if state.has_error:
             self._tell(self._guest.on_mechanism_error)
         state.running = state.agreement is None and not state.broken
-        self._history.append(self._view())
         self._tell(self._hears["on_round_end"])
+        self._history.append(self._view())
         state.step += 1
         state.time, state.relative_time, self._position = self.time, self._relative_time_for(None), 0
 
@@ -89,18 +91,18 @@ class Mirror(SAOMechanism):
         """The negotiator's response to things as they stand. One that waits is asked again."""
         if self._rules.seconds:
             self._current_state.relative_time = self._relative_time_for(None)
-        while True:
-            try:
-                response = self._guest(state=self._view(), dest=self._next)
-            except MemoryError:
-                raise
-            except Exception:  # NegMAS too tries again, since some negotiators take no `dest`
-                response = None
-            else:
-                response = response or SAOResponse(ResponseType.END_NEGOTIATION)
-            response = response or self._guest(state=self._view()) or SAOResponse(ResponseType.END_NEGOTIATION)
-            if response.response != ResponseType.WAIT:
-                return response
+        while (response := self._response()) and response.response == ResponseType.WAIT:
+            pass
+        return response or SAOResponse(ResponseType.END_NEGOTIATION)
+
+    def _response(self) -> Any:
+        try:
+            return self._guest(state=self._view(), dest=self._next)
+        except MemoryError:
+            raise
+        except Exception:
+            pass
+        return self._guest(state=self._view())  # NegMAS too tries again, since some negotiators take no `dest`
 
     def repeat(self, seat: int, response: Any, offer: Outcome | None) -> None:
         """One move. `offer` goes with a rejection."""
@@ -116,6 +118,7 @@ class Mirror(SAOMechanism):
             state.current_proposer = state.last_negotiator = mover
             state.new_offers.append((mover, offer))
             state.new_data.append((mover, None))
+            state.new_offerer_agents = [None] * len(state.new_offers)
         elif response == ResponseType.ACCEPT_OFFER:
             state.n_acceptances += 1
             state.agreement = state.current_offer if state.n_acceptances == len(self._ids) else None
@@ -131,9 +134,6 @@ class Mirror(SAOMechanism):
         state = self._current_state
         state.timedout, state.running = state.running, False
         self._tell(self._guest._on_negotiation_end)
-
-
-_CALLBACKS = ("on_round_start", "on_round_end", "on_partner_response", "on_partner_proposal")
 
 
 def _overridden(negotiator: Any, name: str) -> Callable[..., None] | None:

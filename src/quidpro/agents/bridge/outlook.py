@@ -13,11 +13,19 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from attrs import define, field
-from negmas.outcomes import CartesianOutcomeSpace, DiscreteCartesianOutcomeSpace, make_issue
+from negmas.outcomes import CartesianOutcomeSpace, DiscreteCartesianOutcomeSpace
 from negmas.preferences.discounted import ExpDiscountedUFun
 
+from quidpro.agents.bridge.chance import Generators
 from quidpro.agents.bridge.memory import TooManyOutcomes
-from quidpro.agents.bridge.preferences import Exact, ExactAdditive, discounted, issue_values, value_functions
+from quidpro.agents.bridge.preferences import (
+    Exact,
+    ExactAdditive,
+    discounted,
+    issue_values,
+    negmas_issue,
+    value_functions,
+)
 from quidpro.agents.bridge.sorting import Presorted, Table
 from quidpro.negotiation.agent import Briefing
 from quidpro.preferences.additive import AdditiveUtility
@@ -77,6 +85,8 @@ class _Additive(_Tabled, ExactAdditive):
 
 
 class _Discounted(Presorted, ExpDiscountedUFun):
+    _cached_extreme_outcomes: tuple[Outcome, Outcome] | None
+
     @property
     def table(self) -> Table | None:  # type: ignore[override]
         return None if self._ufun._constraints or self.factor != "relative_time" else self._ufun.table
@@ -89,6 +99,16 @@ class _Discounted(Presorted, ExpDiscountedUFun):
         if offer is None or self._constraints or self.factor != "relative_time":
             return super().__call__(offer)
         return self.shrinkage() * self._ufun(offer)
+
+    def extreme_outcomes(self, *args: Any, **kwargs: Any) -> Any:
+        """NegMAS would list the space and ask for each utility in turn."""
+        if not (args or kwargs or self._constraints or self._cached_extreme_outcomes):
+            if table := self.table:
+                scaled = self.shrinkage() * table.utilities
+                self._cached_extreme_outcomes = table.outcomes[scaled.argmin()], table.outcomes[scaled.argmax()]
+            elif self.outcome_space.is_discrete():
+                self._cached_extreme_outcomes = self._ufun.extreme_outcomes()
+        return super().extreme_outcomes(*args, **kwargs)
 
 
 class Outlook:
@@ -119,22 +139,23 @@ class Outlook:
         self.meant = lambda offer: back.get(tuple(offer), offer)
         return replace(party, utility=AdditiveUtility(flat, [1], [party.utility.tabulate().tolist()]))
 
-    def outcome_space(self) -> Any:
-        issues = [make_issue(values[:], name) for name, values in zip(self.space.names, self.values, strict=True)]
+    def _outcome_space(self) -> Any:
+        issues = list(map(negmas_issue, self.values, self.space.names))
         if all(issue.is_discrete() for issue in issues):
             return _Grid(issues, name="scenario", table=self.table, is_product=self.space.allowed is None)  # type: ignore[arg-type, call-arg, misc]
         return CartesianOutcomeSpace(issues, name="scenario")
 
-    def function(self, outcome_space: Any, discounting: bool) -> Any:
-        function = self._undiscounted(outcome_space)
+    def function(self, discounting: bool) -> Any:
+        """A utility function, with an outcome space, for one negotiation."""
+        function = self._undiscounted()
         function._extremes = self._extremes
         if discounting:
             return discounted(function, self.party.discount, _Discounted)
         function.discount_factor = self.party.discount
         return function
 
-    def _undiscounted(self, outcome_space: Any) -> Any:
-        utility, name = self.party.utility, "utility"
+    def _undiscounted(self) -> Any:
+        utility, outcome_space, name = self.party.utility, self._outcome_space(), "utility"
         common = {"outcome_space": outcome_space, "reserved_value": self.party.reservation, "name": name, "id": name}
         if isinstance(utility, AdditiveUtility):
             function = _Additive(value_functions(utility, outcome_space), utility.weights, utility=utility, **common)
@@ -145,7 +166,8 @@ class Outlook:
 
     @cached_property
     def _extremes(self) -> tuple[Outcome, Outcome]:
-        return self._undiscounted(self.outcome_space()).extreme_outcomes()
+        with Generators(0):  # whichever negotiation asks first
+            return self._undiscounted().extreme_outcomes()
 
 
 def _same(outcome: Any) -> Any:

@@ -1,12 +1,14 @@
 """Our outcome spaces and utilities as NegMAS's, with every utility the same to the last bit."""
 
+import math
 import pickle
 from functools import cached_property, partial
 from typing import Any
 
 import cloudpickle
 import numpy as np
-from negmas.outcomes import make_issue, make_os
+from negmas.inout import Scenario as NegmasScenario
+from negmas.outcomes import CategoricalIssue, make_issue, make_os
 from negmas.outcomes.outcome_space import SubsetCartesianOutcomeSpace
 from negmas.preferences import LinearAdditiveUtilityFunction, UtilityFunction
 from negmas.preferences.discounted import ExpDiscountedUFun
@@ -17,8 +19,9 @@ from quidpro.preferences.additive import AdditiveUtility, Curve
 from quidpro.preferences.issues import Discrete, Integer, Issue, Value
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome, OutcomeSpace
-from quidpro.preferences.utility import Utility
-from quidpro.scenarios.scenario import Party
+from quidpro.preferences.utility import CallableUtility, TableUtility, Utility
+from quidpro.scenarios.formats.negmas_objects import with_constant
+from quidpro.scenarios.scenario import Party, Scenario
 
 _TABLED = 4096  # an integer issue with more values than this is scored by a function
 
@@ -37,8 +40,20 @@ def _values(issue: Issue) -> list[Value] | tuple[float, float]:
     return (issue.low, issue.high) if issue.size > 1 else [issue.low]
 
 
-def negmas_space(space: OutcomeSpace, name: str) -> Any:
-    issues = [make_issue(values, name) for name, values in zip(space.names, issue_values(space), strict=True)]
+def negmas_issue(values: list[Value] | tuple[float, float], name: str) -> Any:
+    """NegMAS puts numbers in order only if they are of one type."""
+    mixed = isinstance(values, list) and len(set(map(type, values))) > 1
+    return (CategoricalIssue if mixed else make_issue)(values[:], name)
+
+
+def negmas_scenario(scenario: Scenario) -> Any:
+    scenario.require_utilities("NegMAS")
+    space = _negmas_space(scenario.space, scenario.name)
+    return NegmasScenario(space, tuple(_function(party, space) for party in scenario.parties), name=scenario.name)
+
+
+def _negmas_space(space: OutcomeSpace, name: str) -> Any:
+    issues = list(map(negmas_issue, issue_values(space), space.names))
     if space.allowed is None:
         return make_os(issues, name=name)
     return SubsetCartesianOutcomeSpace(issues, outcomes=tuple(space), name=name)
@@ -75,6 +90,21 @@ class Exact(UtilityFunction):
         ladder = Ladder(self.utility)
         return ladder[-1], ladder[0]
 
+    def scale_by(self, scale: float, scale_reserved: bool = True) -> Any:
+        """NegMAS's tournaments normalise with these two, and its general forms of them lose the outcome space."""
+        return self._moved(scale, 0.0, self.reserved_value * (scale if scale_reserved else 1))
+
+    def shift_by(self, offset: float, shift_reserved: bool = True) -> Any:
+        return self._moved(1.0, offset, self.reserved_value + (offset if shift_reserved else 0))
+
+    def _moved(self, scale: float, offset: float, reservation: float) -> Any:
+        utility = _moved(self.utility, scale, offset)
+        common = {"outcome_space": self.outcome_space, "name": self.name, "constraints": self._constraints}
+        if not isinstance(self, ExactAdditive):
+            return Exact(utility=utility, reserved_value=reservation, **common)
+        weights, bias = [scale * weight for weight in self.weights], scale * self._bias + offset
+        return ExactAdditive(self.values, weights, bias, utility=utility, reserved_value=reservation, **common)
+
     def to_stationary(self) -> Any:
         return self
 
@@ -90,6 +120,20 @@ class ExactAdditive(Exact, LinearAdditiveUtilityFunction):
             return super().eval(offer)
         except InputError:  # NegMAS's value functions reach beyond an issue's bounds, and searches rely on that
             return LinearAdditiveUtilityFunction.eval(self, offer)
+
+
+def _moved(utility: Utility, scale: float, offset: float) -> Utility:
+    space = utility.space
+    if isinstance(utility, AdditiveUtility) and scale > 0 and any(utility.weights):
+        scores = [
+            {issue.decode(code) if isinstance(issue, Discrete) else code: score for code, score in curve}
+            for issue, curve in zip(space.issues, utility.curves, strict=True)
+        ]
+        cap = None if utility.cap == math.inf else scale * utility.cap + offset
+        return with_constant(space, [scale * weight for weight in utility.weights], scores, offset, cap)
+    if space.listed:
+        return TableUtility(space, (scale * utility.tabulate() + offset).tolist())
+    return CallableUtility(space, lambda outcome: scale * utility(outcome) + offset)
 
 
 def value_functions(utility: AdditiveUtility, outcome_space: Any) -> list[Any]:
@@ -108,7 +152,7 @@ def _value_function(issue: Issue, theirs: Any, curve: Curve) -> Any:
     return LambdaFun(partial(np.interp, xp=codes, fp=scores))
 
 
-def negmas_function(party: Party, outcome_space: Any) -> Any:
+def _function(party: Party, outcome_space: Any) -> Any:
     """It is of NegMAS's own classes where they give the same numbers."""
     utility = party.utility
     common = {"outcome_space": outcome_space, "reserved_value": party.reservation, "name": party.name}

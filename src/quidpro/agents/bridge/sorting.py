@@ -5,6 +5,7 @@ The orders are those that NegMAS and the ports would reach themselves, ties incl
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ class Table:
     """All outcomes of a listed space and one party's utilities, by outcome number. Nothing in it ever changes."""
 
     def __init__(self, utility: Utility) -> None:
-        self.outcomes = tuple(utility.space)
+        space = utility.space
+        values = ([issue.decode(issue.low + step) for step in range(int(issue.size))] for issue in space.issues)
+        self.outcomes: tuple[Outcome, ...] = tuple(product(*values) if space.allowed is None else space)
         self.utilities = read_only(utility.tabulate())
         self.worth: Callable[[Any], float] = dict(zip(self.outcomes, self.utilities.tolist(), strict=True)).__getitem__
         self.order = read_only(np.argsort(self.utilities, kind="stable"), np.int64)
@@ -95,9 +98,12 @@ class Presorted:
     def restore_inverse_from_cache(self: Any, inverter: Any) -> bool:
         """NegMAS asks this before it sorts."""
         table: Any = self.table
-        if not table or self._constraints or not isinstance(inverter, PresortingInverseUtilityFunction):
+        if self._constraints or not isinstance(inverter, PresortingInverseUtilityFunction):
             return False
-        if len(table.outcomes) > inverter.max_cache_size or getattr(self.outcome_space, "table", None) is not table:
+        space = self.outcome_space
+        if not table or space.constraints or id(getattr(space, "table", None)) != id(table):
+            return False
+        if len(table.outcomes) > inverter.max_cache_size:
             return False
         scale, floor = self.shrinkage(), self.reserved_value
         floor = floor if inverter.rational_only and floor is not None else -np.inf
