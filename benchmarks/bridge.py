@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import peer
-from common import GENIUS, load, print_header, print_row, timed
+from common import FIELD, GENIUS, load, print_header, print_row, timed
 
 import quidpro
 from quidpro.agents.bridge import PORTS, catalogue
@@ -21,13 +21,8 @@ from quidpro.agents.bridge.twin import course_here, course_in_negmas, play_in_ne
 
 OPPONENT = "negmas.sao:BoulwareTBNegotiator"
 TIME_BASED = [f"negmas.sao:{name}TBNegotiator" for name in ("Boulware", "Linear", "Conceder")]
-FIELD = [
-    *(f"negmas_negolog:{name}" for name in ("NiceTitForTat", "LuckyAgent2022", "HybridAgent")),
-    *(f"negmas_genius_agents:{name}" for name in ("Atlas3", "HardHeaded", "CUHKAgent", "AgentK")),
-    OPPONENT,
-]
 ROUNDS = 20
-GROUPS = {"negmas_genius_agents": 5, "negmas_negolog": 1}  # some of NegoLog's take a second to negotiate
+GROUPS = {"negmas_genius_agents": 3, "negmas_negolog": 1}  # some of NegoLog's take a second to negotiate
 
 
 def with_terms(scenario: quidpro.Scenario, name: str, **terms: float) -> quidpro.Scenario:

@@ -14,7 +14,7 @@ from negotiation.test_privacy import reachable
 
 import quidpro
 from quidpro import InputError, entrant, generate_scenario, negotiate
-from quidpro.agents.bridge import memory
+from quidpro.agents.bridge import chance, memory
 from quidpro.agents.bridge.twin import course_here, course_in_negmas, play_in_negmas
 from quidpro.cli import agents as commands
 from quidpro.tournaments import worker
@@ -190,6 +190,15 @@ def test_faults_are_the_negotiators_own():
     assert (fault.seat, fault.kind) == (1, "exception") and "no model file" in fault.traceback
 
 
+def test_a_negotiator_goes_through_the_check():
+    class Careless(SAONegotiator):
+        def propose(self, state, dest=None):
+            return self.ufun.worst()
+
+    (problem,) = quidpro.check_agent(Careless, raises=False).problems
+    assert "under its reservation value" in problem
+
+
 def test_what_a_negotiator_changes_ends_with_its_negotiation():
     class Vandal(SAONegotiator):
         def propose(self, state, dest=None):
@@ -205,6 +214,23 @@ def test_what_a_negotiator_changes_ends_with_its_negotiation():
     before = [negotiate(scenario, [agent, "linear"], rounds=10).trace for agent in FIELD]
     assert negotiate(scenario, [Vandal, "hardliner"], rounds=1).fault is None
     assert [negotiate(scenario, [agent, "linear"], rounds=10).trace for agent in FIELD] == before
+
+
+def test_the_generators_are_kept_apart_on_any_interpreter(monkeypatch):
+    def draws():
+        random.seed(1)
+        stream, drawn = chance.Generators(2), []
+        for _ in range(400):
+            with stream:
+                drawn.append(random.gauss())
+            drawn.append(random.gauss())
+        return drawn
+
+    apart = random.Random(2), random.Random(1)
+    expected = [generator.gauss() for _ in range(400) for generator in apart]
+    assert draws() == expected
+    monkeypatch.setattr(chance, "_TWISTER", None)
+    assert draws() == expected
 
 
 async def test_one_seed_gives_one_course_in_every_loop(tmp_path):

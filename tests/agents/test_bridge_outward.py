@@ -159,10 +159,12 @@ def test_exported_classes_reach_a_new_process():
 
 @pytest.mark.parametrize("jobs", [-1, 1])
 def test_negmas_own_tournament_ranks_our_agents(jobs, tmp_path):
+    holiday = quidpro.load_scenario(ROOT / "scenarios/holiday.csv")
+    scenarios = pie(discount=0.9), generate_scenario(kind="rectangles", issues=2, values=4), holiday
     results = cartesian_tournament(
         [to_negmas("conceder"), to_negmas(HALFWAY), to_negmas("hardliner")],
-        [to_negmas(pie(discount=0.9)), to_negmas(generate_scenario(kind="rectangles", issues=2, values=4))],
+        list(map(to_negmas, scenarios)),
         n_steps=30, njobs=jobs, path=tmp_path / "run", self_play=False, save_scenario_figs=False, verbosity=0,
     )  # fmt: skip
-    assert len(results.details) == 24 and not results.details.has_error.any()
+    assert len(results.details) == 36 and not results.details.has_error.any()
     assert list(results.final_scores.strategy)[-1].endswith("Conceder")

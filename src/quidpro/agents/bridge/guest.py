@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from negmas.gb import GBNegotiator
-from negmas.helpers.rand import apply_seed
 from negmas.outcomes import ExtendedOutcome
 from negmas.sao import ResponseType, SAONegotiator
 
@@ -33,10 +32,10 @@ class Guest(Agent):
     def __init__(self, negmas_class: Any, discounting: bool = True, **parameters: Any) -> None:
         self._outlook = outlook_of(self._briefing)
         self._heard, self._own_offer = 0, self.best
-        with Generators(self._briefing.seed):  # NegMAS draws as it makes issues, so this stream is thrown away
-            self._function = self._outlook.function(discounting)
-            apply_seed(self._briefing.seed)  # for packages that have told NegMAS of generators of their own
         self._generators = Generators(self._briefing.seed)
+        with self._generators:
+            self._function = self._outlook.function(discounting)
+        self._generators.restart()  # NegMAS draws as it makes issues
         self._negotiator = self._guarded(lambda: negmas_class(**parameters))
 
     def act(self, turn: Turn) -> Action:

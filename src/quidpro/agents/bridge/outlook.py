@@ -56,6 +56,9 @@ class _Grid(DiscreteCartesianOutcomeSpace):
             outcome.append(values[drawn])
         return tuple(outcome)
 
+    def __contains__(self, item: object) -> bool:
+        return item is self or DiscreteCartesianOutcomeSpace.__contains__(self, item)
+
     def enumerate(self) -> Any:
         if self.table and not self._constraints:
             return list(self.table.outcomes)
@@ -156,12 +159,13 @@ class Outlook:
 
     def _undiscounted(self) -> Any:
         utility, outcome_space, name = self.party.utility, self._outcome_space(), "utility"
-        common = {"outcome_space": outcome_space, "reserved_value": self.party.reservation, "name": name, "id": name}
+        common = {"reserved_value": self.party.reservation, "name": name, "id": name}
         if isinstance(utility, AdditiveUtility):
-            function = _Additive(value_functions(utility, outcome_space), utility.weights, utility=utility, **common)
+            function = _Additive([], utility.weights, utility=utility, **common)
+            function.values, function.issues = value_functions(utility, outcome_space), list(outcome_space.issues)
         else:
             function = _General(utility=utility, **common)
-        function.table = self.table
+        function.outcome_space, function.table = outcome_space, self.table  # the constructor's checks are slow
         return function
 
     @cached_property

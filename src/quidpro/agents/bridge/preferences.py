@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 from negmas.inout import Scenario as NegmasScenario
-from negmas.outcomes import CategoricalIssue, make_issue, make_os
+from negmas.outcomes import make_issue, make_os
 from negmas.outcomes.outcome_space import SubsetCartesianOutcomeSpace
 from negmas.preferences import LinearAdditiveUtilityFunction, UtilityFunction
 from negmas.preferences.discounted import ExpDiscountedUFun
@@ -41,9 +41,9 @@ def _values(issue: Issue) -> list[Value] | tuple[float, float]:
 
 
 def negmas_issue(values: list[Value] | tuple[float, float], name: str) -> Any:
-    """NegMAS puts numbers in order only if they are of one type."""
-    mixed = isinstance(values, list) and len(set(map(type, values))) > 1
-    return (CategoricalIssue if mixed else make_issue)(values[:], name)
+    """NegMAS refuses numbers of two types on one issue."""
+    mixed = set(map(type, values)) == {int, float}
+    return make_issue(list(map(float, values)) if mixed else values[:], name)
 
 
 def negmas_scenario(scenario: Scenario) -> Any:
@@ -56,7 +56,20 @@ def _negmas_space(space: OutcomeSpace, name: str) -> Any:
     issues = list(map(negmas_issue, issue_values(space), space.names))
     if space.allowed is None:
         return make_os(issues, name=name)
-    return SubsetCartesianOutcomeSpace(issues, outcomes=tuple(space), name=name)
+    issues[0].listed_outcomes = tuple(space)
+    return ListedOutcomeSpace(issues, name=name)
+
+
+class ListedOutcomeSpace(SubsetCartesianOutcomeSpace):
+    """NegMAS's tournaments make a space anew from its issues alone, so the first issue carries the list."""
+
+    def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "outcomes", self.outcomes or getattr(self.issues[0], "listed_outcomes", ()))
+        super().__attrs_post_init__()
+
+    def __deepcopy__(self, _: object) -> "ListedOutcomeSpace":
+        """A copy of the issues would lose the list."""
+        return type(self)(self.issues, outcomes=self.outcomes, name=self.name, constraints=list(self.constraints))
 
 
 class Exact(UtilityFunction):

@@ -3,6 +3,7 @@
 The orders are those that NegMAS and the ports would reach themselves, ties included.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import product
@@ -81,9 +82,13 @@ class _Ranked(Sequence[Outcome]):
 class _Bisecting(PresortingInverseUtilityFunction):
     def worst_in(self, rng: Any, normalized: bool, cycle: bool = True, eps: float = EPS) -> Any:
         """NegMAS scans every outcome for one that is just under the range. Mostly, a look at one neighbour will do."""
-        index, low, high = self._indx_of_worst_in(rng, normalized)
-        if index > 0 and self.utils[index - 1] < low - eps and low <= self.utils[index] <= high:
-            return self.outcomes[index]
+        if not self._ufun.is_stationary():
+            self.init()
+        if type(rng) is tuple and not normalized:
+            utilities, count = self.utils.data, self._last_rational + 1
+            index = bisect_left(utilities, rng[0], 0, count)
+            if 0 < index < count and utilities[index - 1] < rng[0] - eps and utilities[index] <= rng[1]:
+                return self.outcomes[index]
         return super().worst_in(rng, normalized, cycle, eps)
 
 

@@ -41,7 +41,9 @@ def play_in_negmas(scenario: Scenario, agents: Sequence[AgentLike], rounds: int,
     mechanism.streams = {}
     for seat in order_of_play(first, len(entrants)):
         own, parameters = arena.briefing(seat, Rules(), seed).seed, dict(entrants[seat].parameters)
-        with mechanism.streams.setdefault(name := f"seat-{seat}", Generators(own)):
+        stream = mechanism.streams[name := f"seat-{seat}"] = Generators(own)
+        stream.restart()
+        with stream:
             kind = parameters.pop(NEGOTIATOR, None)
             negotiator = kind(**parameters) if kind else negotiator_class(entrants[seat])(seed=own)
         negotiator.id = negotiator.name = name
