@@ -51,3 +51,10 @@ def print_header(*cells: str) -> None:
 
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+FIELD = [
+    *(f"negmas_negolog:{name}" for name in ("NiceTitForTat", "LuckyAgent2022", "HybridAgent")),
+    *(f"negmas_genius_agents:{name}" for name in ("Atlas3", "HardHeaded", "CUHKAgent", "AgentK")),
+    "negmas.sao:BoulwareTBNegotiator",
+]

@@ -14,15 +14,10 @@ from pathlib import Path
 import peer
 from common import load, print_header, print_row, timed
 from negmas import sao
-from negmas.tournaments.neg.simple import cartesian_tournament
 
 import quidpro
 
 ROUNDS, REPEATS = 100, 667
-SCENARIOS = (
-    *("anac2010_EnglandZimbabwe", "anac2010_ItexvsCypress"),
-    *("anac2011_Laptop", "anac2011_Grocery", "anac2011_Camera"),
-)
 AGENTS = {
     "boulware": sao.BoulwareTBNegotiator,
     "linear": sao.LinearTBNegotiator,
@@ -48,47 +43,8 @@ def run_quidpro(scratch: Path, repeats: int) -> tuple[dict, float]:
     return json.loads(result), int(peak) / 1024
 
 
-def run_negmas(scenarios: list[quidpro.Scenario], scratch: Path, jobs: int):
-    return cartesian_tournament(
-        competitors=list(AGENTS.values()),
-        competitor_names=list(AGENTS),
-        scenarios=[peer.to_negmas(scenario) for scenario in scenarios],
-        n_steps=ROUNDS,
-        path=Path(tempfile.mkdtemp(dir=scratch)) / "run",
-        njobs=jobs,
-        mechanism_params=peer.FAST_MECHANISM,
-        self_play=False,
-        normalize_ufuns=False,
-        save_stats=False,
-        save_scenario_figs=False,
-        storage_optimization="speed",
-        memory_optimization="speed",
-        verbosity=0,
-    )
-
-
-def same_deals(theirs, folder: Path) -> str:
-    """The other three agents follow rules of their own in each library, so only time-based ones are compared."""
-    time_based = list(AGENTS)[:3]
-    ours = quidpro.load_tournament(folder).to_frame().query("repeat == 0")
-    deals = set()
-    for row in ours[ours.agent_1.isin(time_based) & ours.agent_2.isin(time_based)].itertuples():
-        seats = [(row.agent_1, row.utility_1), (row.agent_2, row.utility_2)][:: 1 if row.first_mover == 1 else -1]
-        deals.add((row.scenario, *((agent, round(utility, 5)) for agent, utility in seats)))
-    their_deals = [
-        (
-            row.scenario.removesuffix("-1"),
-            *((agent, round(utility, 5)) for agent, utility in zip(row.partners, row.utilities, strict=True)),
-        )
-        for row in theirs.itertuples()
-        if set(row.partners) <= set(time_based)
-    ]
-    same = sum(deal in deals for deal in their_deals)
-    return f"{same} of NegMAS's {len(their_deals)} negotiations between time-based agents end with quidpro's utilities."
-
-
 def main() -> None:
-    scenarios = [load(folder) for folder in SCENARIOS]
+    scenarios = [load(folder) for folder in peer.TOURNAMENT]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         for scenario in scenarios:
@@ -98,7 +54,7 @@ def main() -> None:
         rate = ours["negotiations"] / seconds
         print_header("Whole tournament", "Negotiations", "Seconds", "A second", "quidpro's ratio")
         for label, jobs in (("serial", -1), ("all cores", len(os.sched_getaffinity(0)))):
-            their_seconds, theirs = timed(lambda jobs=jobs: run_negmas(scenarios, scratch, jobs))
+            their_seconds, theirs = timed(lambda jobs=jobs: peer.tournament(scenarios, AGENTS, scratch, jobs, ROUNDS))
             their_rate = len(theirs.details) / their_seconds
             cells = (
                 len(theirs.details),
@@ -109,7 +65,9 @@ def main() -> None:
             print_row(f"NegMAS, {label}", *cells)
         print_row("quidpro", f"{ours['negotiations']:,}", f"{seconds:.2f}", f"{rate:,.0f}", "")
 
-        print(f"\n{same_deals(theirs.details, Path(ours['report']).parent)}")
+        # The other three agents follow rules of their own in each library.
+        results = quidpro.load_tournament(Path(ours["report"]).parent)
+        print(f"\n{peer.same_deals(theirs.details, results, list(AGENTS)[:3])}")
 
         large_seconds, (large, large_peak) = timed(lambda: run_quidpro(scratch, 10 * REPEATS), 1)
         print_header("Negotiations", "Seconds", "Peak memory of the largest process")
