@@ -1,4 +1,4 @@
-"""A client of docs/protocol.md that needs only paho-mqtt 2: python agents/mqtt_client.py broker/alice.toml
+"""A client of docs/mqtt.md that needs only paho-mqtt 2: python agents/mqtt_client.py broker/alice.toml
 
 It concedes late, from the best outcome that it knows towards its reservation value. Change `move` to play otherwise.
 """
@@ -22,6 +22,8 @@ import paho.mqtt.client as mqtt
 
 Json = dict[str, Any]
 SAMPLE = 2000  # the most outcomes that a negotiation ranks
+# In a vote, "accept" is yes and an offer is no, so one `move` serves them all.
+PROTOCOLS = ["alternating-offers", "monotonic-concession", "single-text", "multiple-offers", "tau", "one-to-many"]
 
 
 def values(issue: Json) -> Any:
@@ -86,7 +88,7 @@ def answer(kept: dict[int, Any], request: Json) -> Json | None:
     """Answer a request, or ignore it. `kept` has the session's profiles and negotiations by their seq."""
     kind, seq = request["type"], request["seq"]
     if kind == "ping":
-        return {"type": "hello", "name": "mqtt_client"}
+        return {"type": "hello", "name": "mqtt_client", "protocols": PROTOCOLS}
     if kind == "turn":
         game = kept.get(request["negotiation"])
         if game is None or seq < game.seq:

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import quidpro
+from quidpro.negotiation.minutes import Minutes
+from quidpro.negotiation.protocols import PROTOCOLS
 
 from support import ROOT, pie
 
@@ -26,7 +28,8 @@ def reachable(*roots):
 
 
 @pytest.mark.parametrize("file", ["wind_farm.yaml", "job_offer.yaml", "holiday.csv"])
-def test_nothing_handed_to_an_agent_leads_to_another_utility(file):
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_nothing_handed_to_an_agent_leads_to_another_utility(file, protocol):
     scenario, found = quidpro.load_scenario(ROOT / "scenarios" / file), []
 
     class Spy(quidpro.Agent):
@@ -34,10 +37,15 @@ def test_nothing_handed_to_an_agent_leads_to_another_utility(file):
             found.extend(reachable(turn, self, *(getattr(self, name) for name in PROPERTIES)))
             return self.best
 
-    assert quidpro.negotiate(scenario, [Spy, *["frequency"] * (len(scenario.parties) - 1)], rounds=2).fault is None
+    assert (
+        quidpro.negotiate(
+            scenario, [Spy, *["frequency"] * (len(scenario.parties) - 1)], rounds=2, protocol=protocol
+        ).fault
+        is None
+    )
     assert {item for item in found if isinstance(item, quidpro.Utility)} == {scenario.utilities[0]}
     assert {item.name for item in found if isinstance(item, quidpro.Party)} == {scenario.parties[0].name}
-    assert all(isinstance(item, Spy) for item in found if isinstance(item, quidpro.Agent | quidpro.Scenario))
+    assert all(isinstance(item, Spy) for item in found if isinstance(item, quidpro.Agent | quidpro.Scenario | Minutes))
 
 
 def test_nothing_handed_to_an_agent_changes_shared_state():

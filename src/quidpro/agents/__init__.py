@@ -2,9 +2,13 @@
 
 from quidpro.agents.frequency import Frequency
 from quidpro.agents.micro import Micro
+from quidpro.agents.shopper import Shopper
 from quidpro.agents.simple import Hardliner, Random
+from quidpro.agents.slow_concession import SlowConcession
 from quidpro.agents.time_based import Boulware, Conceder, Linear, TimeBased
 from quidpro.agents.tit_for_tat import TitForTat
+from quidpro.agents.voters import Annealer, HillClimber
+from quidpro.agents.zeuthen import Zeuthen
 from quidpro.negotiation.agent import Agent
 
 BUILT_IN: dict[str, type[Agent]] = {
@@ -16,9 +20,14 @@ BUILT_IN: dict[str, type[Agent]] = {
     "tit-for-tat": TitForTat,
     "micro": Micro,
     "frequency": Frequency,
+    "zeuthen": Zeuthen,
+    "hill-climber": HillClimber,
+    "annealer": Annealer,
+    "slow-concession": SlowConcession,
+    "shopper": Shopper,
 }
 
 __all__ = [
-    "BUILT_IN", "Boulware", "Conceder", "Frequency", "Hardliner", "Linear", "Micro", "Random", "TimeBased",
-    "TitForTat",
+    "BUILT_IN", "Annealer", "Boulware", "Conceder", "Frequency", "Hardliner", "HillClimber", "Linear", "Micro",
+    "Random", "Shopper", "SlowConcession", "TimeBased", "TitForTat", "Zeuthen",
 ]  # fmt: skip

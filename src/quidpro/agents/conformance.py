@@ -69,7 +69,14 @@ def _problem(negotiation: Negotiation, seat: int) -> tuple[str, str] | None:
         return kind, f"{fault.kind}: {fault.message}\n{fault.traceback}".rstrip()
     reservation = negotiation.scenario.parties[seat].reservation
     for move in negotiation.trace:
-        if move.seat == seat and move.utilities and move.utilities[seat] < reservation:
+        draft = negotiation.rules.protocol == "single-text" and move.asked == "vote"  # a yes to it binds nobody
+        if (
+            move.seat == seat
+            and move.action != "reject"
+            and not draft
+            and move.utilities
+            and move.utilities[seat] < reservation
+        ):
             worth = f"{move.utilities[seat]:.4g}, under its reservation value of {reservation:.4g}"
             return "irrational", f"it {move.action}ed an outcome worth {worth}"
     return None

@@ -5,18 +5,24 @@ import threading
 
 from quidpro.errors import InputError, listing, plain
 from quidpro.negotiation.agent import Action, Agent, Turn
-from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
+from quidpro.negotiation.referee import ACCEPT, REJECT, WALK_AWAY
 from quidpro.preferences.issues import Discrete
 from quidpro.preferences.space import Outcome
 
 _HELP = """\
   accept, a          take the standing offer
+  reject, r          vote no or, if you are asked for an offer, stand firm
   leave              walk away
   0.8                offer the worst outcome that is worth that much to you
   ISSUE=VALUE, ...   offer the standing offer, or else your best outcome, with these changes
   same               repeat your last offer
   best               list your best outcomes
   issues             list the issues and their values"""
+_QUESTIONS = {
+    "offer": " Make an offer.",
+    "vote": " Accept or reject it.",
+    "sign": " Accept it as the deal, or reject it.",
+}
 _terminal = threading.Lock()
 
 
@@ -33,6 +39,9 @@ class Human(Agent):
                 _say(f"\nYou are {self._briefing.party.name}. No deal is worth {self.reservation:.4g} to you.")
                 _say(f"Your best is {self._shown(self.best)}.\n{_HELP}")
             offer = "You open." if turn.offer is None else f"On the table: {self._shown(turn.offer)}."
+            offer = (f"Thread of seat {turn.thread}. " if turn.thread else "") + offer + _QUESTIONS.get(turn.asked, "")
+            if turn.text is not None and turn.asked == "vote":
+                offer += f" The working text is worth {self.utility(turn.text):.4g}."
             _say(
                 f"Round {turn.round + 1}{f' of {self.rounds:,}' if self.rounds else ''}, time {turn.time:.0%}. {offer}"
             )
@@ -53,6 +62,10 @@ class Human(Agent):
                 if turn.offer is None:
                     raise InputError("There is no offer to accept")
                 return ACCEPT
+            case "reject" | "r":
+                if turn.asked == "move" or (turn.asked == "offer" and not turn.round):
+                    raise InputError("You must make an offer of your own")
+                return REJECT
             case "leave" | "walk away" | "walk-away" | "quit":
                 return WALK_AWAY
             case "best" | "issues" | "help" | "?" | "":

@@ -1,6 +1,7 @@
 """The two baselines: no concession, and no plan."""
 
 from quidpro.agents.bidding import accept_or_offer, count_above, lean
+from quidpro.agents.endgame import stand_firm
 from quidpro.negotiation.compiled_agent import CompiledAgent, Seat
 from quidpro.preferences.chance import uniform
 
@@ -11,7 +12,8 @@ class Hardliner(CompiledAgent):
     @staticmethod
     @lean
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
-        return accept_or_offer(seat, offered, seat.utilities[0], 0)
+        move = accept_or_offer(seat, offered, seat.utilities[0], 0)
+        return stand_firm(seat, round, move) if move >= 0 else move
 
 
 class Random(CompiledAgent):

@@ -75,6 +75,8 @@ def decide(
         raise InputError(f"give `{next(iter(planning), 'parameters')}` when the problem is made, not to `decide`")
     with located(path) if path else nullcontext():
         chosen, count = validate(settings, DecisionSettings), len(shared.parties)
+        if chosen.protocol == "one-to-many":
+            raise InputError("a policy binds every party, so one-to-many, whose deal binds two, can't choose one")
         if mechanism is not None:
             from quidpro.pipeline.pricing import require_vcg, settle_by_vcg
 

@@ -18,7 +18,7 @@ from quidpro.errors import InputError, located
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.mqtt.join import JoinLike
 from quidpro.negotiation.result import Negotiation
-from quidpro.negotiation.single import play_async, play_here
+from quidpro.negotiation.single import check_rules, play_async, play_here
 from quidpro.scenarios.files import PathLike, load_scenario
 from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments.isolated import play_isolated
@@ -39,9 +39,9 @@ def negotiate(
 ) -> Negotiation:
     """Play one negotiation, with an agent for each party in order. Seat `first` opens.
 
-    `settings` are `rounds`, `seconds`, `seed`, `move_limit`, `time_limit` and `compiled`. Agents run in this
-    process, unless `isolated` puts them in a worker, which outlasts one that crashes the interpreter. For agents that
-    are named `mqtt:NAME`, `broker` is the host's join file.
+    `settings` are `protocol`, `information`, `idle_rounds`, `rounds`, `seconds`, `seed`, `move_limit`, `time_limit`
+    and `compiled`. Agents run in this process, unless `isolated` puts them in a worker, which outlasts one that
+    crashes the interpreter. For agents that are named `mqtt:NAME`, `broker` is the host's join file.
     """
     scenario, entrants, rules = _prepared(scenario, agents, settings)
     users = [entrant for entrant in entrants if not (entrant.built_in or entrant.stands_in)]
@@ -120,6 +120,7 @@ def tournament(
             raise InputError(
                 f"{private[0]} brings its own utility, so a tournament can't score it; serve it without one"
             )
+        check_rules(chosen, programme.entrants)
     with ExitStack() as stack:
         player = None
         if scheduler := cluster or given.cluster:
@@ -137,7 +138,8 @@ def check_agent(agent: AgentLike, *, raises: bool = True, **settings: Any) -> Ag
     """Try an agent on awkward scenarios: huge, real-valued, discounted, with three parties, with one round.
 
     It must make no fault, never offer or accept less than its reservation value, and repeat itself under
-    one seed. If it doesn't, this raises `AssertionError`, unless `raises` is false.
+    one seed. If it doesn't, this raises `AssertionError`, unless `raises` is false. `settings` may name
+    the `protocol` and the `information`.
     """
 
     def referee(scenario: Scenario, games: list[Game], rounds: int) -> Generator[Negotiation, None, None]:

@@ -14,6 +14,7 @@ from quidpro.errors import InputError, listing, located
 from quidpro.negotiation import background
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.mqtt.join import Join, JoinLike, read_join
+from quidpro.negotiation.protocols import PROTOCOLS
 from quidpro.preferences.utility import PrivateUtility
 from quidpro.scenarios.files import PathLike, load_scenario
 from quidpro.scenarios.formats.native import describes_problem
@@ -108,7 +109,14 @@ async def serve(
         {"name": entrant.name[:1000], "fingerprint": fingerprint(entrant)} if utility is None else {}
     )
     capacity = 1 if entrant.kind is Human else MOST_CAPACITY // 2
-    hello = Hello(seq=0, private=utility is not None, capacity=capacity, concurrent=entrant.asynchronous, **public)
+    hello = Hello(
+        seq=0,
+        private=utility is not None,
+        capacity=capacity,
+        concurrent=entrant.asynchronous,
+        protocols=tuple(PROTOCOLS),
+        **public,
+    )
     party_of = dealt_party if utility is None else own_party(_own_parties(utility, profiles))
     await Server(entrant, login, hello, party_of, on_end).run(on_ready)
 

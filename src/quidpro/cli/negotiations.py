@@ -19,6 +19,9 @@ def negotiate(
     agents: options.Agents = None,
     rounds: options.Rounds = None,
     seconds: options.Seconds = None,
+    protocol: options.Protocol = None,
+    information: options.Information = None,
+    idle_rounds: options.IdleRounds = None,
     first: Annotated[int, Option(help="The seat that opens, from 0.")] = 0,
     profiles: options.Profiles = None,
     trace: Annotated[bool, Option("--trace", help="Show every move, not just the first and the last.")] = False,
@@ -33,6 +36,7 @@ def negotiate(
     """Play one negotiation, with an agent for each party."""
     loaded = quidpro.load_scenario(scenario, split(profiles))
     limits = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
+    limits |= given(protocol=protocol, information=information, idle_rounds=idle_rounds)
     with agents_print_aside():
         result = quidpro.negotiate(
             loaded,

@@ -23,6 +23,19 @@ Agents = Annotated[
 ]
 Rounds = Annotated[int | None, Option(help="The deadline in rounds; 1000 if there is no other.")]
 Seconds = Annotated[float | None, Option(help="The deadline in seconds.")]
+Protocol = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="alternating-offers (default), monotonic-concession, single-text, multiple-offers, tau or one-to-many.",
+    ),
+]
+Information = Annotated[
+    str | None, Option(metavar="private|full", help="With full, agents get each other's utilities; private by default.")
+]
+IdleRounds = Annotated[
+    int | None, Option(help="Under monotonic-concession and tau, the rounds without a concession that end it.")
+]
 MoveLimit = Annotated[float | None, Option(help="Seconds that one move may take; 10 by default.")]
 TimeLimit = Annotated[float | None, Option(help="Seconds that an agent may take in a negotiation; 180 by default.")]
 Compiled = Annotated[

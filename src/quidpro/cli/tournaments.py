@@ -49,6 +49,9 @@ def tournament(
     agents: options.Agents = None,
     rounds: options.Rounds = None,
     seconds: options.Seconds = None,
+    protocol: options.Protocol = None,
+    information: options.Information = None,
+    idle_rounds: options.IdleRounds = None,
     repeats: Annotated[int | None, Option(help="How often each pairing is played; 1 by default.")] = None,
     self_play: Annotated[
         bool | None, Option("--self-play/--no-self-play", help="Let an agent meet itself; off by default.")
@@ -84,6 +87,7 @@ def tournament(
     entries = [ScenarioEntry(path=path, profiles=split(profiles)) for path in scenarios] if scenarios else None
     settings: dict[str, Any] = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     settings |= given(repeats=repeats, self_play=self_play, compiled=compiled, workers=workers, seed=seed)
+    settings |= given(protocol=protocol, information=information, idle_rounds=idle_rounds)
     settings |= given(broker=broker, concurrency=concurrency, cluster=cluster)
     with agents_print_aside():
         results = quidpro.tournament(entries, split(agents), file=file, out=out, **settings)
@@ -129,6 +133,8 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
 
     board = leaderboard_table(results).only("Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults")
     lines = results.remarks
+    if variations := results.settings.variations:
+        lines.insert(0, f"Rules: {', '.join(variations)}.")
     if any(row[0].endswith("=") for row in board.rows):
         lines.insert(0, "= marks a tie: the 95% interval of two agents' difference includes zero.")
     noted = [scenario for scenario in results.scenarios if scenario.notes]

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
-from typing import NamedTuple, overload
+from typing import NamedTuple, TypeVar, overload
 
 from quidpro.errors import InputError
 from quidpro.negotiation.referee import Signal
@@ -15,7 +15,8 @@ from quidpro.preferences.utility import Utility
 from quidpro.scenarios.scenario import Party
 
 Action = Outcome | Signal
-"""A counter-offer, `ACCEPT` or `WALK_AWAY`."""
+"""A counter-offer, `ACCEPT`, `WALK_AWAY` or, where the protocol has it, `REJECT`."""
+Item = TypeVar("Item")
 
 
 class PublicMove(NamedTuple):
@@ -24,20 +25,28 @@ class PublicMove(NamedTuple):
     action: Action
 
 
-class History(Sequence[PublicMove]):
-    """Everyone's moves so far, oldest first. It is a read-only view, and grows as play goes on."""
+class Vote(NamedTuple):
+    round: int
+    seat: int
+    asked: str
+    offer: Outcome
+    accepted: bool
 
-    def __init__(self, length: Callable[[], int], move: Callable[[int], PublicMove]) -> None:
+
+class History(Sequence[Item]):
+    """The moves that a party has been told of, oldest first. It is a read-only view, and grows as play goes on."""
+
+    def __init__(self, length: Callable[[], int], move: Callable[[int], Item]) -> None:
         self._length, self._move = length, move
 
     def __len__(self) -> int:
         return self._length()
 
     @overload
-    def __getitem__(self, index: int) -> PublicMove: ...
+    def __getitem__(self, index: int) -> Item: ...
     @overload
-    def __getitem__(self, index: slice) -> list[PublicMove]: ...
-    def __getitem__(self, index: int | slice) -> PublicMove | list[PublicMove]:
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
         chosen = range(self._length())[index]
         return self._move(chosen) if isinstance(chosen, int) else list(map(self._move, chosen))
 
@@ -45,19 +54,66 @@ class History(Sequence[PublicMove]):
         return f"<History of {len(self)} moves>"
 
 
+class Context(NamedTuple):
+    """What the protocols other than alternating offers add to a turn. `Turn` says what each field means."""
+
+    asked: str = "move"
+    standing: tuple[Outcome | None, ...] = ()
+    votes: Sequence[Vote] = ()
+    text: Outcome | None = None
+    thread: int | None = None
+
+
+OPEN = Context()
+
+
 @dataclass(slots=True)
 class Turn:
     """What an agent sees when it is to move. Each move gets its own."""
 
     offer: Outcome | None
-    """The standing offer. It is None on the very first move."""
+    """The standing offer, or the one to vote on. It is None while the party has seen none."""
     time: float
     """From 0 at the start to 1 at the deadline."""
     round: int
-    """From 0. Every party moves once in a round."""
+    """From 0."""
     proposer: int | None
-    """The seat that made the standing offer."""
-    history: History
+    """The seat that made that offer, or -1 for a mediator."""
+    history: History[PublicMove]
+    context: Context = OPEN
+
+    @property
+    def asked(self) -> str:
+        """`move` (accept or counter), `offer`, `vote`, or `sign` (a binding vote on a mediator's text)."""
+        return self.context.asked
+
+    @property
+    def standing(self) -> tuple[Outcome | None, ...]:
+        """By seat, the last offer that this party has seen from it. It is empty under alternating offers."""
+        return self.context.standing
+
+    @property
+    def votes(self) -> Sequence[Vote]:
+        return self.context.votes
+
+    @property
+    def text(self) -> Outcome | None:
+        """Under single text, the last draft that everyone accepted."""
+        return self.context.text
+
+    @property
+    def thread(self) -> int | None:
+        """Under one-to-many, the seat of the seller whose thread this is."""
+        return self.context.thread
+
+
+class Conclusion(NamedTuple):
+    """How a negotiation ended, as one party may know it."""
+
+    ending: str
+    agreement: Outcome | None
+    time: float
+    history: History[PublicMove]
 
 
 Act = Callable[[Turn], Action]
@@ -72,6 +128,7 @@ class Briefing(NamedTuple):
     parties: int
     rules: Rules
     seed: int
+    others: tuple[Party, ...] = ()
 
 
 class Agent:
@@ -83,6 +140,9 @@ class Agent:
     def act(self, turn: Turn) -> Action | Awaitable[Action]:
         """Return `ACCEPT`, `WALK_AWAY`, or an outcome as a counter-offer. It may be `async`."""
         raise NotImplementedError(f"{type(self).__name__} has no `act` method")
+
+    def finish(self, conclusion: Conclusion) -> Awaitable[None] | None:
+        """Write this to be told how it ended. Nothing that it does changes the result. It may be `async`."""
 
     @cached_property
     def _briefing(self) -> Briefing:
@@ -138,6 +198,15 @@ class Agent:
     def seconds(self) -> float | None:
         """The deadline in seconds, if there is one."""
         return self._briefing.rules.seconds
+
+    @cached_property
+    def protocol(self) -> str:
+        return self._briefing.rules.protocol
+
+    @cached_property
+    def others(self) -> tuple[Party, ...]:
+        """With full information, the other parties, from the next seat round. Otherwise it is empty."""
+        return self._briefing.others
 
     @cached_property
     def random(self) -> Random:

@@ -1,6 +1,6 @@
 """The tables that negotiations on one scenario share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from quidpro.errors import InputError
-from quidpro.frozen import Floats, Ints, read_only
+from quidpro.frozen import Floats, Ints, read_only, remembered
 from quidpro.negotiation.agent import Briefing
 from quidpro.negotiation.course import Gate
 from quidpro.negotiation.entrant import Entrant, text_key
@@ -17,6 +17,7 @@ from quidpro.negotiation.rules import Rules
 from quidpro.preferences.chance import mix
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.pareto import evaluate_all
+from quidpro.preferences.space import Outcome
 from quidpro.scenarios.scenario import Scenario
 
 
@@ -28,7 +29,9 @@ class Tables(NamedTuple):
     levels: NDArray[np.uint8]
     keys: Ints
     entries: Ints
-    """For each place, its outcome's row of `worth`."""
+    """For each place, its outcome's row of `worth`, which stands for that outcome in the compiled loop."""
+    homes: Ints
+    """For each of those rows, a place that has it."""
     worth: Floats
     """A column per party."""
     reservations: Floats
@@ -47,8 +50,23 @@ class Arena:
         self.gate = Gate(self.space)
 
     def briefing(self, seat: int, rules: Rules, seed: int) -> Briefing:
-        party = self.scenario.parties[seat]
-        return Briefing(party, self.ladders[seat], seat, len(self.ladders), rules, mix(seed, seat))
+        parties = self.scenario.parties
+        others = (*parties[seat + 1 :], *parties[:seat]) if rules.information == "full" else ()
+        return Briefing(parties[seat], self.ladders[seat], seat, len(parties), rules, mix(seed, seat), others)
+
+    @cached_property
+    def worth(self) -> Callable[[Outcome], list[float]]:
+        """Gives every party's utility for an outcome."""
+        space, utilities = self.space, self.scenario.utilities
+        return remembered(lambda outcome: evaluate_all(utilities, np.array([space.encode(outcome)], float))[0].tolist())
+
+    @cached_property
+    def disclosed(self) -> Floats:
+        """`Seat.others` of each seat, flat and end to end."""
+        tables, seats = self.tables, np.arange(len(self.ladders))
+        stretches = np.split(tables.entries, tables.starts[1:-1])
+        parts = [tables.worth[entries][:, np.roll(seats, -seat)[1:]].T for seat, entries in enumerate(stretches)]
+        return read_only(np.concatenate([part.ravel() for part in parts]))
 
     def seeds(self, seed: int, entrants: Sequence[Entrant], lineups: Ints, firsts: Ints, repeats: Ints) -> Ints:
         """From the run's seed, the scenario's content, the seats and the repeat, and from nothing else."""
@@ -69,8 +87,12 @@ class Arena:
             worth = np.empty((len(self.space), len(self.ladders)))
             for seat, ladder in enumerate(self.ladders):
                 worth[ladder.numbers, seat] = ladder.utilities
+            homes = np.empty(len(self.space), np.int64)
+            homes[self.ladders[0].numbers] = np.arange(len(homes))
         else:
-            keys, entries = self.space.keys(self._rows), np.arange(len(self._rows))
+            keys, homes = self.space.keys(self._rows), np.arange(len(self._rows))
+            _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
+            entries = firsts[alike]
             worth = evaluate_all(self.scenario.utilities, self._rows)
         return Tables(
             np.cumsum([0, *map(len, self.ladders)]),
@@ -78,6 +100,7 @@ class Arena:
             read_only(np.concatenate([ladder.levels for ladder in self.ladders]), np.uint8),
             keys,
             entries,
+            homes,
             worth,
             self.reservations,
             self.discounts,

@@ -12,24 +12,14 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from quidpro.negotiation import referee, threads
-from quidpro.negotiation.agent import Turn
+from quidpro.negotiation import epilogue, threads
+from quidpro.negotiation.agent import Agent, Turn
 from quidpro.negotiation.arena import Arena
-from quidpro.negotiation.course import (
-    FOUL,
-    NO_OFFER,
-    Abandoned,
-    Entry,
-    IllegalMoveError,
-    agents_frames,
-    blame,
-    conclude,
-    history_of,
-    order_of_play,
-)
+from quidpro.negotiation.course import Abandoned, agents_frames, blame
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.minutes import Minutes
 from quidpro.negotiation.referee import OUT_OF_ROUNDS, OUT_OF_SECONDS, time_in
-from quidpro.negotiation.rules import PACE, Rules
+from quidpro.negotiation.rules import Rules
 from quidpro.negotiation.stand_in import StandIn
 from quidpro.negotiation.stopwatch import DeadlineError, Stopwatch
 from quidpro.negotiation.transcript import Transcript
@@ -47,11 +37,15 @@ async def play(arena: Arena, entrants: Sequence[Entrant], first: int, seed: int,
         if isinstance(table.end, Exception):
             raise table.end
         assert table.end is not None
-        transcript = conclude(arena.space, rules, table.order, table.entries, table.stopwatch, table.round, table.end)
+        transcript = table.minutes.transcript(table.round, table.end)
+        for agent in tuple(table.listeners):
+            await epilogue.tell_async(
+                agent, epilogue.conclusion(agent.seat, table.minutes, transcript), rules.move_limit
+            )
         return transcript
     finally:
         for stand_in in table.stand_ins:
-            await stand_in.finish(history_of(table.entries, table.order), transcript)
+            await stand_in.leave(epilogue.conclusion(stand_in.seat, table.minutes, transcript))
 
 
 class _Table:
@@ -59,23 +53,18 @@ class _Table:
 
     def __init__(self, arena: Arena, entrants: Sequence[Entrant], first: int, seed: int, rules: Rules) -> None:
         self.arena, self.entrants, self.seed, self.rules = arena, entrants, seed, rules
-        self.order = order_of_play(first, len(entrants))
-        self.entries: list[Entry] = []
         self.watch = Watch(beat := [0, -1, NOBODY], rules)
         self.stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
+        self.minutes = Minutes(arena, rules, first, seed, self.stopwatch)
+        self.order, self.entries = self.minutes.order, self.minutes.entries
         self.stand_ins: list[StandIn] = []
+        self.listeners: list[Agent] = []
         self.end: int | Fault | Exception | None = None
         self.seat, self.round = first, -1
         self._acts: dict[int, Any] = {}
-        # A user's agent gets a view of its own, which it can't spoil for the others.
-        shared = history_of(self.entries, self.order)
-        self._histories = [
-            shared if e.built_in or e.stands_in else history_of(self.entries, self.order) for e in entrants
-        ]
+        self._histories = [self.minutes.history(seat) for seat in range(len(entrants))]
         self._awaited = [entrant.asynchronous for entrant in entrants]
-        self._offer: Any = None
-        self._proposer: int | None = None
-        self._backers, self._time = 0, 0.0
+        self._time = 0.0
         self._call: threads.Call | None = None
 
     async def run(self) -> None:
@@ -127,8 +116,8 @@ class _Table:
                 return
             if entrant.stands_in:
                 await self.stand_ins[-1].begin(self.arena.scenario, self.order[0])
-        self.seat = self.order[0]
-        self._begin_round()
+        self.minutes.open()
+        self._follow()
 
     def _create(self, entrant: Entrant) -> None:
         briefing = self.arena.briefing(self.seat, self.rules, self.seed)
@@ -138,6 +127,8 @@ class _Table:
         act: Any = agent.act
         if isinstance(agent, StandIn):
             self.stand_ins.append(agent)
+        elif epilogue.listens(agent):
+            self.listeners.append(agent)
         if self.stopwatch:
             self.stopwatch.outage = agent.outage if isinstance(agent, StandIn) else self.stopwatch.outage
             act = self.stopwatch.timing_async(act) if entrant.asynchronous else self.stopwatch.timing(act)
@@ -181,29 +172,22 @@ class _Table:
         self._call = None
 
     def _turn(self) -> Turn:
-        return Turn(self._offer, self._time, self.round, self._proposer, self._histories[self.seat])
+        return self.minutes.turn(self._time, self._histories[self.seat])
 
     def _move(self, action: object) -> None:
-        entry, parties = self.arena.gate.entry(action), len(self.order)
-        if self.end is not None:
-            return
-        if (backers := referee.step(entry[1], self._backers, parties)) == FOUL:
-            raise IllegalMoveError(NO_OFFER)
-        self.entries.append(entry)
-        if backers < 0:
-            return self._finish(~backers)
-        if entry[1] >= 0:
-            self._offer, self._proposer = entry[0], self.seat
-        self._backers, self.seat = backers, self.order[position := len(self.entries) % parties]
-        if not position:
-            self._begin_round()
+        entry = self.arena.gate.entry(action)
+        if self.end is None:
+            self.minutes.play(entry)
+            self._follow()
 
-    def _begin_round(self) -> None:
-        rounds = self.rules.rounds
-        if self.round + 1 == (rounds or PACE + 1):
-            return self._finish(OUT_OF_ROUNDS)
-        self.round = self.watch.beat[ROUND] = self.round + 1
-        self._time = time_in(self.round, rounds) if rounds else 0.0
+    def _follow(self) -> None:
+        asked, seat, round, _, _ = self.minutes.call
+        if asked < 0 or round > self.minutes.last_round:
+            return self._finish(~asked if asked < 0 else OUT_OF_ROUNDS)
+        self.seat = seat
+        if round != self.round:
+            self.round = self.watch.beat[ROUND] = round
+            self._time = time_in(round, self.rules.rounds) if self.rules.rounds else 0.0
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, DeadlineError):

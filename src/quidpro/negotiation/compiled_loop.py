@@ -1,23 +1,37 @@
 """Plays many negotiations between compiled agents in one call."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import njit
 
-from quidpro.frozen import Floats, Ints
+from quidpro.frozen import Floats, Ints, read_only
 from quidpro.negotiation.arena import Arena, Tables
-from quidpro.negotiation.compiled_agent import ARGUMENTS, KEY, LEVELS, UTILITY, CompiledAgent, Seat, compile_strategy
+from quidpro.negotiation.compiled_agent import (
+    APPRAISALS,
+    KEY,
+    LEVELS,
+    RESERVATION,
+    UTILITY,
+    CompiledAgent,
+    Seat,
+    compile_strategy,
+)  # fmt: skip
 from quidpro.negotiation.entrant import Entrant
-from quidpro.negotiation.referee import FAULT, OUT_OF_ROUNDS, step, time_in
+from quidpro.negotiation.machine_code import borrowed, call_step, call_strategy, matrix, step_address
+from quidpro.negotiation.minutes import blank_board
+from quidpro.negotiation.protocols import ALTERNATING_OFFERS, PROTOCOLS, SINGLE_TEXT, alternating_offers
+from quidpro.negotiation.protocols.board import COUNTED, DRAFT, KEPT, NO_MOVE, NONE, START, TEXT, THREAD, Board
+from quidpro.negotiation.protocols.mediator import numbered_draft, radices
+from quidpro.negotiation.referee import AGREEMENT, FAULT, OUT_OF_ROUNDS, time_in
 from quidpro.negotiation.rules import Rules
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import NEGOTIATION, NOBODY, ROUND, SEAT, Interruption, Watch
 from quidpro.preferences.chance import mix
 
-_NO_MOVE = -3  # what the referee is told of a strategy that raised, or named a rung that isn't there
+_NOTHING_DISCLOSED, _NO_DIGITS = read_only(np.empty(0)), np.empty(0, np.int64)
 
 
 class Fixtures(NamedTuple):
@@ -40,9 +54,10 @@ class Outcomes(NamedTuple):
     rounds: Ints
     times: Floats
     offers: Ints
-    """The last standing offer, as an entry of the arena's tables."""
+    """Each deal, as an entry of the arena's tables."""
+    sellers: Ints
     moves: Ints
-    """The moves of the last negotiation, then `_NO_MOVE`."""
+    """The moves of the last negotiation, then `NO_MOVE`."""
 
 
 class _Players(NamedTuple):
@@ -53,32 +68,75 @@ class _Players(NamedTuple):
     memories: Floats
 
 
+class _Terms(NamedTuple):
+    protocol: int
+    address: int
+    """Of its step. That of alternating offers is part of the loop, and the others compile when first played."""
+    rounds: int
+    disclosed: Floats
+    radices: Ints
+
+
+class _Scratch(NamedTuple):
+    """Each has a row for each seat."""
+
+    memory: Floats
+    stances: Floats
+    views: Floats
+    backed: Ints
+    """The place of the offer that it stands behind, as far as the party to move may know."""
+    seeds: Ints
+
+
 def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch) -> Outcomes | None:
-    """Gives None if an agent can't be made, which is for the Python loop to report."""
+    """Gives None if an agent can't be made, which is for the Python loop to report.
+
+    So it does for single text in a space that is too large to list, whose drafts are on no ladder.
+    """
     (count, parties), rules, beat = fixtures.lineups.shape, watch.rules, np.asarray(watch.beat)
+    protocol, full = PROTOCOLS[rules.protocol], rules.information == "full"
+    if protocol.number == SINGLE_TEXT and not arena.space.listed:
+        return None
     try:
         players = _prepare(arena, entrants, fixtures, rules, beat)
     except (Exception, SystemExit, Interruption):
         return None
     finally:
         beat[SEAT] = NOBODY
-    endings, rounds, offers = np.empty((3, count), np.int64)
-    outcomes = Outcomes(endings, rounds, np.empty(count), offers, np.empty(rules.most_rounds * parties + 1, np.int64))
-    memory = np.empty((parties, (players.spans[..., 1] - players.spans[..., 0]).max()))
-    stances = np.empty((parties, parties - 1, LEVELS + len(arena.space.issues)))
-    scratch = np.empty((2, parties), np.int64)
-    _play(arena.tables, players, fixtures, rules.most_rounds, beat, memory, stances, scratch[0], scratch[1], outcomes)
+    endings, rounds, offers, sellers = np.empty((4, count), np.int64)
+    moves = np.empty(rules.most_rounds * protocol.moves(parties) + 1, np.int64)
+    outcomes = Outcomes(endings, rounds, np.empty(count), offers, sellers, moves)
+    scratch = _Scratch(
+        np.empty((parties, (players.spans[..., 1] - players.spans[..., 0]).max())),
+        np.empty((parties, parties - 1, LEVELS + len(arena.space.issues))),
+        np.empty((parties, (parties - 1) * full, parties)),
+        *np.empty((2, parties), np.int64),
+    )
+    terms = _Terms(
+        protocol.number,
+        0 if protocol.number == ALTERNATING_OFFERS else step_address(protocol.step),
+        rules.most_rounds,
+        arena.disclosed if full else _NOTHING_DISCLOSED,
+        radices(arena.space) if protocol.number == SINGLE_TEXT else _NO_DIGITS,
+    )
+    board = blank_board(arena.scenario, rules, 0, arena.tables.worth, partial(np.zeros, dtype=np.int64))
+    _play(
+        arena.tables, players, fixtures, terms, board._replace(reservations=arena.reservations), beat, scratch, outcomes
+    )
     return outcomes
 
 
 def transcript(arena: Arena, outcomes: Outcomes) -> Transcript:
     """Of the last negotiation played."""
-    moves, rows = outcomes.moves[: (outcomes.moves == _NO_MOVE).argmax()].copy(), None
+    moves, rows = outcomes.moves[: (outcomes.moves == NO_MOVE).argmax()].copy(), None
+    ending, deal = int(outcomes.endings[-1]), int(outcomes.offers[-1])
     if not arena.space.listed:
-        offers = np.flatnonzero(moves >= 0)
+        offers, where = np.flatnonzero(moves >= 0), moves == deal
         _, firsts, renumbered = np.unique(arena.tables.keys[moves[offers]], return_index=True, return_inverse=True)
         rows, moves[offers] = arena.rows(moves[offers[firsts]]), renumbered
-    return Transcript(int(outcomes.endings[-1]), int(outcomes.rounds[-1]), float(outcomes.times[-1]), moves, rows)
+        deal = int(moves[where.argmax()])
+    ended = Transcript(ending, int(outcomes.rounds[-1]), float(outcomes.times[-1]), moves, rows)
+    return ended._replace(deal=deal, seller=int(outcomes.sellers[-1])) if ending == AGREEMENT else ended
 
 
 def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rules: Rules, beat: Ints) -> _Players:
@@ -99,94 +157,91 @@ def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rule
     return _Players(addresses, spans, np.concatenate(memories))
 
 
-@intrinsic
-def _call(typing_context: Any, address: Any, seat: Any, round: Any, time: Any, offered: Any) -> Any:
-    """Call the strategy at an address, so that one compiled loop serves any agents and any number of parties."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        convention = context.call_conv
-        function = builder.inttoptr(arguments[0], convention.get_function_type(types.int64, ARGUMENTS).as_pointer())
-        status, move = convention.call_function(builder, function, types.int64, ARGUMENTS, arguments[1:])
-        return builder.select(status.is_error, context.get_constant(types.int64, _NO_MOVE), move)
-
-    return types.int64(types.int64, *ARGUMENTS), generate
-
-
-@intrinsic
-def _borrowed(typing_context: Any, array: Any) -> Any:
-    """The same array without its reference count, whose upkeep would cost more than the rest of a move."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        view.meminfo, view.parent = view.meminfo.type(None), view.parent.type(None)
-        return view._getvalue()
-
-    return array(array), generate
-
-
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _play(
     tables: Tables,
     players: _Players,
     fixtures: Fixtures,
-    rounds: int,
+    terms: _Terms,
+    blank: Board,
     beat: Ints,
-    memory: Floats,
-    stances: Floats,
-    backed: Ints,
-    seeds: Ints,
+    scratch: _Scratch,
     outcomes: Outcomes,
 ) -> None:
-    utilities, levels = _borrowed(tables.utilities), _borrowed(tables.levels)
-    memory, stances = _borrowed(memory), _borrowed(stances)
-    starts, keys, entries, worth = tables.starts, tables.keys, tables.entries, tables.worth
-    parties = len(backed)
+    starts, utilities, levels, keys, entries, homes, worth, reservations, discounts = tables
+    memory, stances, views, backed, seeds = scratch
+    parties, rounds, informed, notes = blank.parties, terms.rounds, views.shape[1], blank.notes
+    public = terms.protocol == ALTERNATING_OFFERS
     for k in range(len(fixtures.ids)):
         beat[NEGOTIATION] = fixtures.ids[k]
         for seat in range(parties):
             start, end = players.spans[fixtures.lineups[k, seat], seat]
             for slot in range(end - start):
                 memory[seat, slot] = players.memories[start + slot]
-            backed[seat], seeds[seat] = -1, mix(fixtures.seeds[k], seat)
+            backed[seat], seeds[seat] = NONE, mix(fixtures.seeds[k], seat)
         stances.fill(-1)
-        seat, round, made, backers, standing, time = fixtures.firsts[k], 0, 0, 0, -1, 0.0
-        while backers >= 0:
-            if round == rounds:
-                backers, time = ~OUT_OF_ROUNDS, 1.0
+        views.fill(-1)
+        board = Board(
+            parties, fixtures.firsts[k], blank.rounds, blank.idle_rounds, notes,
+            blank.seen, blank.bids, blank.kept, blank.marks, blank.ledger, worth, reservations,
+        )  # fmt: skip
+        call = (START, board.first, 0, NONE, NONE)
+        move, made, standing, current, time = NO_MOVE, -1, NONE, -1, 0.0
+        while True:
+            if public:
+                call = alternating_offers.step(board, call, move)
+            else:
+                notes[COUNTED] = move
+                call = call_step(terms.address, board, call, move)
+                move = notes[COUNTED]
+            asked, seat, round, offer, _ = call
+            if made >= 0:
+                outcomes.moves[made] = move
+            made += 1
+            if asked < 0:
                 break
-            beat[ROUND], time = round, time_in(round, rounds)
-            for _ in range(parties):
-                other = seat
-                for row in range(parties - 1):
-                    other = other + 1 if other + 1 < parties else 0
-                    place = backed[other]
-                    if place >= 0:
-                        stances[seat, row, UTILITY] = worth[entries[place], seat]
-                        stances[seat, row, KEY] = keys[place]
-                        for issue in range(levels.shape[1]):
-                            stances[seat, row, LEVELS + issue] = levels[place, issue]
-                entrant, low, high = fixtures.lineups[k, seat], starts[seat], starts[seat + 1]
-                size = players.spans[entrant, seat, 1] - players.spans[entrant, seat, 0]
-                view = Seat(
-                    utilities[low:high], levels[low:high], stances[seat], memory[seat, :size],
-                    tables.reservations[seat], tables.discounts[seat], rounds, seeds[seat],
-                )  # fmt: skip
-                beat[SEAT] = seat
-                offered = stances[seat, parties - 2, UTILITY] if standing >= 0 else -np.inf
-                move = _call(players.addresses[entrant], view, round, time, offered)
-                backers = step(move if move < high - low else _NO_MOVE, backers, parties)
-                if backers == ~FAULT:
+            if round != current:
+                if round == rounds:
+                    asked, time = ~OUT_OF_ROUNDS, 1.0
                     break
-                if move >= 0:
-                    standing = low + move
-                    move = entries[standing]
-                backed[seat], outcomes.moves[made] = standing, move
-                made += 1
-                if backers < 0:
-                    break
-                seat = seat + 1 if seat + 1 < parties else 0
-            round += 1
-        outcomes.moves[made] = _NO_MOVE
-        outcomes.endings[k], outcomes.rounds[k], outcomes.times[k] = ~backers, round, time
-        outcomes.offers[k] = entries[max(standing, 0)]
+                beat[ROUND], current, time = round, round, time_in(round, rounds)
+            if asked >= KEPT:
+                mediator = mix(fixtures.seeds[k], parties)
+                move = numbered_draft(terms.radices, offer, mediator, round) if asked == DRAFT else offer
+                continue
+            other = seat
+            for row in range(parties - 1):
+                other = other + 1 if other + 1 < parties else 0
+                place = backed[other] if public else homes[board.seen[other]] if board.seen[other] >= 0 else NONE
+                if place >= 0:
+                    stances[seat, row, UTILITY] = worth[entries[place], seat]
+                    stances[seat, row, KEY] = keys[place]
+                    for issue in range(levels.shape[1]):
+                        stances[seat, row, LEVELS + issue] = levels[place, issue]
+                if informed:
+                    views[seat, row, RESERVATION] = reservations[other]
+                    for judge in range(informed if place >= 0 else 0):
+                        views[seat, judge, APPRAISALS + row] = worth[entries[place], (seat + 1 + judge) % parties]
+            entrant, low, high = fixtures.lineups[k, seat], starts[seat], starts[seat + 1]
+            size = players.spans[entrant, seat, 1] - players.spans[entrant, seat, 0]
+            text = -np.inf if public or notes[TEXT] < 0 else worth[notes[TEXT], seat]
+            own = -1.0 if public or board.seen[seat] < 0 else float(keys[homes[board.seen[seat]]])
+            view = Seat(
+                borrowed(utilities)[low:high], borrowed(levels)[low:high], borrowed(stances)[seat],
+                borrowed(memory)[seat, :size], reservations[seat], discounts[seat], rounds, seeds[seat],
+                terms.protocol, asked, text, own,
+                matrix(terms.disclosed, low * informed, informed, high - low if informed else 0), borrowed(views)[seat],
+            )  # fmt: skip
+            beat[SEAT] = seat
+            offered = worth[offer, seat] if offer >= 0 else -np.inf
+            move = call_strategy(players.addresses[entrant], view, round, time, offered)
+            if move >= high - low:
+                move = NO_MOVE
+            elif move >= 0:
+                standing = low + move
+                move = entries[standing]
+            backed[seat] = standing
+        outcomes.moves[made - 1 if asked == ~FAULT else made] = NO_MOVE
+        outcomes.endings[k], outcomes.rounds[k], outcomes.times[k] = ~asked, current + 1, time
+        outcomes.offers[k], outcomes.sellers[k] = max(offer, 0), max(notes[THREAD], 0)
     beat[SEAT] = NOBODY

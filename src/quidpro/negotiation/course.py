@@ -1,9 +1,8 @@
-"""What the Python loop and the async loop share: the list of moves, blame for an error, and the transcript."""
+"""What the Python loop and the async loop share: the gate for moves, views of them, and blame for an error."""
 
 import reprlib
 import traceback
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +10,14 @@ import numpy as np
 
 from quidpro.errors import InputError
 from quidpro.frozen import remembered
-from quidpro.negotiation.agent import Action, History, PublicMove
-from quidpro.negotiation.referee import ACCEPT, FAULT, OUT_OF_ROUNDS, OUT_OF_SECONDS, WALK_AWAY, time_in
-from quidpro.negotiation.rules import Rules
-from quidpro.negotiation.stopwatch import Stopwatch
-from quidpro.negotiation.transcript import Transcript
+from quidpro.negotiation.agent import Action, History, Item, PublicMove
+from quidpro.negotiation.referee import ACCEPT, WALK_AWAY, Signal
 from quidpro.negotiation.watch import Fault, Interruption
 from quidpro.preferences.space import OutcomeSpace
 
 Entry = tuple[Action, int]
 """A move as agents see it, and as the referee does."""
 ACCEPTED, WALKED = (ACCEPT, int(ACCEPT)), (WALK_AWAY, int(WALK_AWAY))
-FOUL = ~FAULT
-NO_OFFER = "accepted when there was no offer"
 OWN_FOLDER = str(Path(__file__).parents[1])
 
 
@@ -51,8 +45,8 @@ class Gate:
         return self.space.decode(row), self.space.keys(np.array([row], float)).item()
 
     def entry(self, action: object) -> Entry:
-        if action is ACCEPT or action is WALK_AWAY:
-            return ACCEPTED if action is ACCEPT else WALKED
+        if isinstance(action, Signal):
+            return action, int(action)
         try:
             try:
                 return self.admit(action)
@@ -67,12 +61,18 @@ def order_of_play(first: int, parties: int) -> list[int]:
     return [(first + offset) % parties for offset in range(parties)]
 
 
-def history_of(entries: list[Entry], order: list[int]) -> History:
+def history_of(entries: list[Entry], order: list[int]) -> History[PublicMove]:
+    """Of alternating offers, where the order of the moves says whose they are."""
+
     def move(index: int) -> PublicMove:
         round, offset = divmod(index, len(order))
         return PublicMove(round, order[offset], entries[index][0])
 
     return History(lambda: len(entries), move)
+
+
+def view_of(items: list[Item]) -> History[Item]:
+    return History(lambda: len(items), lambda index: items[index])
 
 
 def blame(error: BaseException, seat: int, round: int) -> Fault:
@@ -101,35 +101,3 @@ def agents_frames(stack: Sequence[traceback.FrameSummary]) -> list[traceback.Fra
 
 def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def conclude(
-    space: OutcomeSpace,
-    rules: Rules,
-    order: list[int],
-    entries: list[Entry],
-    stopwatch: Stopwatch | None,
-    round: int,
-    end: int | Fault,
-) -> Transcript:
-    """`end` is an ending, or a fault, which voids the moves from its own on."""
-    fault = None
-    if isinstance(end, Fault):
-        fault, round, end = end, min(end.round, round), FAULT
-        entries = entries[: max(round * len(order) + order.index(fault.seat), 0)]
-    if end in (OUT_OF_ROUNDS, OUT_OF_SECONDS):
-        time = 1.0
-    else:
-        time = stopwatch.now if stopwatch else time_in(round, rules.most_rounds)
-    times = None if stopwatch is None else np.array(stopwatch.times[: len(entries)])
-    return Transcript(end, round + 1, time, *_compact(space, entries), times, fault)
-
-
-def _compact(space: OutcomeSpace, entries: list[Entry]) -> tuple[Any, Any]:
-    moves = np.fromiter(map(itemgetter(1), entries), np.int64, len(entries))
-    if space.listed:
-        return moves, None
-    offers = np.flatnonzero(moves >= 0)
-    _, firsts, moves[offers] = np.unique(moves[offers], return_index=True, return_inverse=True)
-    rows = [space.encode(entries[index][0]) for index in offers[firsts].tolist()]
-    return moves, np.array(rows, float).reshape(-1, len(space.issues))

@@ -7,44 +7,36 @@ from functools import lru_cache
 from typing import Any
 
 from quidpro.errors import InputError
-from quidpro.negotiation import background, referee
-from quidpro.negotiation.agent import Act, Action, History, Turn
+from quidpro.negotiation import background, epilogue
+from quidpro.negotiation.agent import OPEN, Act, Action, Agent, History, PublicMove, Turn
 from quidpro.negotiation.arena import Arena
-from quidpro.negotiation.course import (
-    ACCEPTED,
-    FOUL,
-    NO_OFFER,
-    WALKED,
-    Abandoned,
-    Entry,
-    Gate,
-    IllegalMoveError,
-    blame,
-    conclude,
-    history_of,
-    order_of_play,
-)
+from quidpro.negotiation.course import ACCEPTED, Abandoned, Entry, blame
 from quidpro.negotiation.entrant import Entrant
-from quidpro.negotiation.referee import ACCEPT, OUT_OF_ROUNDS, OUT_OF_SECONDS, WALK_AWAY, time_in
+from quidpro.negotiation.minutes import Minutes, foul
+from quidpro.negotiation.protocols.board import YES
+from quidpro.negotiation.referee import ACCEPT, FAULT, OUT_OF_ROUNDS, OUT_OF_SECONDS, time_in
 from quidpro.negotiation.rules import PACE
 from quidpro.negotiation.seeding import seed_global_generators
 from quidpro.negotiation.stand_in import StandIn
 from quidpro.negotiation.stopwatch import DeadlineError, Stopwatch
 from quidpro.negotiation.transcript import Transcript
-from quidpro.negotiation.watch import NOBODY, ROUND, SEAT, Fault, Interruption, Watch
+from quidpro.negotiation.watch import AFTERWARDS, NOBODY, ROUND, SEAT, Fault, Interruption, Watch
 
-Player = tuple[int, Act, History]
+Player = tuple[Act, History[PublicMove]]
 
 
 def play(
     arena: Arena, entrants: Sequence[Entrant], first: int, seed: int, watch: Watch, known: Fault | None = None
 ) -> Transcript:
     """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it."""
-    rules, beat, order = watch.rules, watch.beat, order_of_play(first, len(entrants))
+    rules, beat = watch.rules, watch.beat
     stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
-    entries: list[Entry] = []
-    players: list[Player] = []
+    minutes = Minutes(arena, rules, first, seed, stopwatch)
+    players: dict[int, Player] = {}
     stand_ins: list[StandIn] = []
+    listeners: dict[int, Agent] = {}
+    if lethal_finish := bool(known and known.round == AFTERWARDS):
+        known = None
 
     def seated(seat: int) -> Player:
         beat[SEAT] = seat
@@ -57,9 +49,11 @@ def play(
             background.wait_for(agent.begin(arena.scenario, first))
             if stopwatch:
                 stopwatch.outage = agent.outage
+        elif epilogue.listens(agent) and not lethal_finish:
+            listeners[seat] = agent
         act: Any = _awaiting(agent, beat) if entrants[seat].asynchronous else agent.act
         act = _stopping(act, known) if known and known.seat == seat else act
-        return seat, stopwatch.timing(act) if stopwatch else act, history_of(entries, order)
+        return stopwatch.timing(act) if stopwatch else act, minutes.history(seat)
 
     seed_global_generators(entrants, seed)
     watch.caught, beat[ROUND], transcript = None, -1, None
@@ -67,9 +61,9 @@ def play(
     try:
         try:
             try:
-                for seat in order:
-                    players.append(seated(seat))
-                end = _take_turns(arena.gate, players, entries, rules.rounds, beat)
+                for seat in minutes.order:
+                    players[seat] = seated(seat)
+                end = _take_turns(minutes, players, beat)
             finally:
                 seat, beat[SEAT] = beat[SEAT], NOBODY
         except DeadlineError:
@@ -82,59 +76,75 @@ def play(
             end = blame(error, seat, beat[ROUND])
         _dismiss(players, beat)
         # A fault that the watch caught stands even if the agent swallowed its interruption.
-        end = known or (end if isinstance(end, Fault) else watch.caught or end)
-        transcript = conclude(arena.space, rules, order, entries, stopwatch, beat[ROUND], end)
+        swallowed = None if isinstance(end, Fault) else watch.caught
+        transcript = minutes.transcript(beat[ROUND], known or swallowed or end, played_on=bool(swallowed))
+        while listeners:
+            epilogue.tell(*listeners.popitem(), minutes, transcript, beat)
         return transcript
     finally:
         for stand_in in stand_ins:
-            background.wait_for(stand_in.finish(history_of(entries, order), transcript))
+            background.wait_for(stand_in.leave(epilogue.conclusion(stand_in.seat, minutes, transcript)))
 
 
-def _dismiss(players: list[Player], beat: Any) -> None:
+def _dismiss(players: dict[int, Player], beat: Any) -> None:
     """An agent's finaliser runs on its own time."""
     while players:
         with suppress(Interruption):
-            beat[SEAT] = players[-1][0]
-            players.pop()
+            beat[SEAT] = next(reversed(players))
+            players.popitem()
             beat[SEAT] = NOBODY
     beat[SEAT] = NOBODY
 
 
-def _take_turns(gate: Gate, players: list[Player], entries: list[Entry], rounds: int | None, beat: Any) -> int:
-    """Gives the ending. This runs millions of times, so it makes each `Turn` by hand."""
-    admit, step, parties = gate.admit, referee.step, len(players)
+def _take_turns(minutes: Minutes, seated: dict[int, Player], beat: Any) -> int:
+    """Gives the ending. This runs millions of times, so where nothing is hidden it keeps the minutes by hand."""
+    minutes.open()
+    gate, step, board, entries, public = (
+        minutes.arena.gate,
+        minutes.step,
+        minutes.board,
+        minutes.entries,
+        minutes.public,
+    )
+    admit, players = gate.admit, [seated[seat] for seat in sorted(seated)]
+    asked, seat, round, _, _ = call = minutes.call
     offer: Any = None
     proposer = None
     entry: Entry
-    backers = 0
-    for round, time in enumerate(_times(rounds)):
-        beat[ROUND] = round
-        for seat, act, history in players:
-            turn = _BlankTurn()
-            turn.offer = offer
-            turn.time = time
-            turn.round = round
-            turn.proposer = proposer
-            turn.history = history
-            beat[SEAT] = seat
-            action = act(turn)
-            if action is ACCEPT:
-                entry = ACCEPTED
-            elif action is WALK_AWAY:
-                entry = WALKED
-            else:
-                try:
-                    entry = admit(action)
-                except (InputError, TypeError):
-                    entry = gate.entry(action)
-                offer, proposer = entry[0], seat
-            backers = step(entry[1], backers, parties)
-            if backers == FOUL:
-                raise IllegalMoveError(NO_OFFER)
-            entries.append(entry)
-            if backers < 0:
-                return ~backers
-    return OUT_OF_ROUNDS
+    try:
+        for current, time in enumerate(_times(minutes.rules.rounds)):
+            beat[ROUND] = current
+            while round == current:
+                act, history = players[seat]
+                beat[SEAT] = seat
+                if public:
+                    turn = _BlankTurn()
+                    turn.offer = offer
+                    turn.time = time
+                    turn.round = round
+                    turn.proposer = proposer
+                    turn.history = history
+                    turn.context = OPEN
+                    action = act(turn)
+                    if action is ACCEPT:
+                        entry, move = ACCEPTED, YES
+                    else:
+                        try:
+                            offer, move = entry = admit(action)
+                        except (InputError, TypeError):
+                            offer, move = entry = gate.entry(action)
+                    asked, seat, round, _, proposer = call = step(board, call, move)
+                    entries.append(entry)
+                else:
+                    minutes.play(gate.entry(act(minutes.turn(time, history))))
+                    asked, seat, round, _, _ = call = minutes.call
+                if asked < 0:
+                    if asked == ~FAULT:
+                        raise foul(entries.pop()[1])
+                    return ~asked
+        return OUT_OF_ROUNDS
+    finally:
+        minutes.call = call
 
 
 class _BlankTurn(Turn):

@@ -1,8 +1,4 @@
-"""The rules of stacked alternating offers (Aydoğan et al. 2017).
-
-Parties move in turn. Each accepts the standing offer, replaces it with its own, or walks away. These
-functions do no I/O, and run as they are both in Python and inside the compiled loop.
-"""
+"""What all protocols have in common: the moves that are not offers, the endings, time and the discount."""
 
 from enum import IntEnum
 
@@ -18,31 +14,18 @@ class Signal(IntEnum):
 
     ACCEPT = -1
     WALK_AWAY = -2
+    REJECT = -3
+    """A no in a vote. Where a party is asked for an offer, it stands firm on its last."""
 
     def __repr__(self) -> str:
         return self.name
 
 
-ACCEPT, WALK_AWAY = Signal.ACCEPT, Signal.WALK_AWAY
-_ACCEPT, _WALK_AWAY = int(ACCEPT), int(WALK_AWAY)
+ACCEPT, WALK_AWAY, REJECT = Signal.ACCEPT, Signal.WALK_AWAY, Signal.REJECT
 
 # How a negotiation ends. The numbers are stored, so they never change.
-ENDINGS = ("agreement", "walk-away", "rounds", "seconds", "fault")
-AGREEMENT, WALKED_AWAY, OUT_OF_ROUNDS, OUT_OF_SECONDS, FAULT = range(5)
-
-
-@register_jitable
-def step(move: int, backers: int, parties: int) -> int:
-    """The number of parties behind the standing offer after `move`, or `~ending` if that ends it.
-
-    An offer counts as its proposer's acceptance, and a deal needs everyone. To accept before anyone has
-    offered is a fault.
-    """
-    if move >= 0:
-        return 1
-    if move == _ACCEPT and backers > 0:
-        return backers + 1 if backers + 1 < parties else ~AGREEMENT
-    return ~WALKED_AWAY if move == _WALK_AWAY else ~FAULT
+ENDINGS = ("agreement", "walk-away", "rounds", "seconds", "fault", "stalemate")
+AGREEMENT, WALKED_AWAY, OUT_OF_ROUNDS, OUT_OF_SECONDS, FAULT, STALEMATE = range(6)
 
 
 @register_jitable

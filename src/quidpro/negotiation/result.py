@@ -10,7 +10,24 @@ import numpy as np
 from quidpro.documents import without_nan
 from quidpro.errors import counted
 from quidpro.frozen import Floats
-from quidpro.negotiation.referee import ACCEPT, AGREEMENT, ENDINGS, discounted, time_in
+from quidpro.negotiation.minutes import blank_board, zero_list
+from quidpro.negotiation.protocols import PROTOCOLS
+from quidpro.negotiation.protocols.board import (
+    ASKED,
+    KEPT,
+    LEAVE,
+    MEDIATOR,
+    NO,
+    NO_MOVE,
+    NONE,
+    OFFER,
+    START,
+    THREAD,
+    VOTE,
+    YES,
+    Call,
+)
+from quidpro.negotiation.referee import AGREEMENT, ENDINGS, discounted, time_in
 from quidpro.negotiation.rules import Rules
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import Fault
@@ -28,13 +45,25 @@ class Move(NamedTuple):
     round: int
     time: float
     seat: int
+    """It is -1 for a mediator."""
     agent: str
     action: str
-    """`offer`, `accept` or `walk-away`."""
+    """`offer`, `accept`, `walk-away`, `reject` in a vote, or `stand-firm`."""
     outcome: Outcome | None
-    """What was offered or accepted."""
+    """What was offered, accepted or rejected."""
     utilities: tuple[float, ...] | None
     """That outcome's undiscounted utility to each party."""
+    asked: str = "move"
+    thread: int | None = None
+    """These two are as in a `Turn`."""
+
+
+_ACTIONS = {YES: "accept", LEAVE: "walk-away", NO: "reject"}
+
+
+def thread_of(scenario: Scenario, seller: int) -> Scenario:
+    """The buyer of one-to-many with one of its sellers."""
+    return Scenario([scenario.parties[0], scenario.parties[seller]], scenario.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +78,7 @@ class Negotiation:
 
     @property
     def ending(self) -> str:
-        """`agreement`, `walk-away`, `fault`, or the deadline that passed: `rounds` or `seconds`."""
+        """`agreement`, `walk-away`, `stalemate`, `fault`, or the deadline that passed: `rounds` or `seconds`."""
         return ENDINGS[self.transcript.ending]
 
     @property
@@ -69,7 +98,19 @@ class Negotiation:
         """The agreement as a table with one row of codes."""
         if self.transcript.ending != AGREEMENT:
             return None
-        return self.transcript.last_offer(self.scenario.space, len(self.agents))
+        return self._settled.agreed(self.scenario.space)
+
+    @property
+    def seller(self) -> int | None:
+        """Under one-to-many, the seat that closed with the buyer, if one did."""
+        return self._settled.seller or None
+
+    @cached_property
+    def _settled(self) -> Transcript:
+        if self.transcript.ending != AGREEMENT or self.transcript.deal is not None:
+            return self.transcript
+        call, thread = self._calls[-1]
+        return self.transcript._replace(deal=call[3], seller=max(thread, 0))
 
     @property
     def agreement(self) -> Outcome | None:
@@ -77,10 +118,14 @@ class Negotiation:
 
     @cached_property
     def undiscounted(self) -> tuple[float, ...]:
-        """The deal's utilities, or else the reservation values. A private party's is NaN."""
-        if self.deal is None:
-            return tuple(math.nan if party.private else party.reservation for party in self.scenario.parties)
-        return tuple(utility.evaluate(self.deal).item() for utility in self.scenario.utilities)
+        """The deal's utility for its parties, and the reservation values of the rest. A private party's is NaN."""
+        deal, seller = self.deal, self.seller
+        return tuple(
+            party.utility.evaluate(deal).item()
+            if deal is not None and (not seller or seat in (0, seller))
+            else (math.nan if party.private else party.reservation)
+            for seat, party in enumerate(self.scenario.parties)
+        )
 
     @cached_property
     def utilities(self) -> tuple[float, ...]:
@@ -93,21 +138,35 @@ class Negotiation:
         return self.known_analysis or analyse(self.scenario)
 
     @cached_property
-    def trace(self) -> tuple[Move, ...]:
-        space, moves, times = self.scenario.space, self.transcript.moves, self.transcript.times
+    def _offers(self) -> dict[int, tuple[Outcome, tuple[float, ...]]]:
+        space, moves = self.scenario.space, self.transcript.moves
         distinct = np.unique(moves[moves >= 0])
         rows = self.transcript.offers(space, distinct)
         worth = map(tuple, evaluate_all(self.scenario.utilities, rows).tolist())
-        offers = dict(zip(distinct.tolist(), zip(map(space.decode, rows.tolist()), worth, strict=True), strict=True))
-        trace = []
-        standing: tuple[Any, Any] = (None, None)
-        for index, move in enumerate(moves.tolist()):
-            round, offset = divmod(index, len(self.agents))
-            seat = (self.first + offset) % len(self.agents)
+        return dict(zip(distinct.tolist(), zip(map(space.decode, rows.tolist()), worth, strict=True), strict=True))
+
+    @cached_property
+    def _calls(self) -> list[tuple[Call, int]]:
+        """The call that each move answered, and the one after the last, with their threads: the step is run again."""
+        worth = {(offer, seat): u for offer, (_, row) in self._offers.items() for seat, u in enumerate(row)}
+        board = blank_board(self.scenario, self.rules, self.first, worth, zero_list)
+        step, call, calls = PROTOCOLS[self.rules.protocol].step, (START, self.first, 0, NONE, NONE), []
+        for move in (NO_MOVE, *self.transcript.moves.tolist()):
+            call = step(board, call, move)
+            calls.append((call, board.notes[THREAD]))
+        return calls
+
+    @cached_property
+    def trace(self) -> tuple[Move, ...]:
+        times, trace = self.transcript.times, []
+        for index, move in enumerate(self.transcript.moves.tolist()):
+            (asked, seat, round, offer, _), thread = self._calls[index]
             time = time_in(round, self.rules.most_rounds) if times is None else float(times[index])
-            action = "offer" if move >= 0 else "accept" if move == ACCEPT else "walk-away"
-            standing = standing if move == ACCEPT else offers.get(move, (None, None))
-            trace.append(Move(round, time, seat, self.agents[seat], action, *standing))
+            action = "stand-firm" if move == NO and asked < VOTE else _ACTIONS.get(move, "offer")
+            subject: Any = self._offers.get(offer if action in ("accept", "reject") else move, (None, None))
+            agent = "mediator" if seat == MEDIATOR else self.agents[seat]
+            question = ASKED[asked if asked < KEPT else OFFER]
+            trace.append(Move(round, time, seat, agent, action, *subject, question, thread if thread > 0 else None))  # type: ignore[call-arg]
         return tuple(trace)
 
     @property
@@ -118,10 +177,12 @@ class Negotiation:
             return f"Fault by {culprit} {when}, {self.fault.kind}: {self.fault.message}"
         rounds = counted(self.rounds, "round")
         if self.ending == "agreement":
-            return f"Agreement after {rounds}"
+            seller = f" with {self.scenario.parties[self.seller].name}" if self.seller else ""
+            return f"Agreement{seller} after {rounds}"
         if self.ending == "walk-away":
-            leaver = (self.first + len(self.transcript.moves) - 1) % len(self.agents)
-            return f"No deal: {self.agents[leaver]} walked away after {rounds}"
+            return f"No deal: {self.agents[self._calls[-1][0][1]]} walked away after {rounds}"
+        if self.ending == "stalemate":
+            return f"No deal: nobody conceded any more after {rounds}"
         return f"No deal: the deadline in {self.ending} passed after {rounds}"
 
     def to_dict(self) -> dict[str, Any]:
@@ -132,10 +193,12 @@ class Negotiation:
             "parties": [party.name for party in self.scenario.parties],
             "agents": list(self.agents),
             "first": self.first,
+            "protocol": self.rules.protocol,
             "ending": self.ending,
             "rounds": self.rounds,
             "time": self.time,
             "agreement": self.agreement,
+            "seller": self.seller,
             "utilities": self.utilities,
             "undiscounted": self.undiscounted,
             "fault": self.fault and {"agent": self.agents[self.fault.seat], **self.fault._asdict()},

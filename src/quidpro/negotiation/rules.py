@@ -1,10 +1,12 @@
-"""The deadline, and the limits that stop a runaway agent."""
+"""The protocol, the deadline, and the limits that stop a runaway agent."""
 
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from quidpro.documents import Document, Number
+from quidpro.documents import Document, Number, plain_key
+from quidpro.errors import suggest
+from quidpro.negotiation.protocols import DEFAULT, MONOTONIC_CONCESSION, PROTOCOLS, TAU
 
 PACE = 100_000
 """With a deadline in seconds alone, a round lasts at least this fraction of it, so that a trace has an end."""
@@ -19,6 +21,19 @@ class Rules(Document):
     """The seconds that one move, or a constructor, may take. The default grows by `seconds`."""
     time_limit: float = Field(180.0, gt=0)
     """The seconds that all of one agent's moves in a negotiation may take. The default grows by `seconds`."""
+    protocol: str = DEFAULT
+    information: Literal["private", "full"] = "private"
+    """With `full`, every agent is handed the others' utilities and reservation values."""
+    idle_rounds: int | None = Field(None, ge=1, le=1_000_000)
+    """Under monotonic concession and TAU, so many rounds in a row without a concession are a stalemate."""
+
+    @field_validator("protocol", "information", mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any, field: Any) -> Any:
+        known = PROTOCOLS if field.field_name == "protocol" else ("private", "full")
+        if (name := plain_key(given).replace("_", "-")) not in known:
+            raise ValueError(f"{given!r} is unknown; {suggest(name, known)}")
+        return name
 
     @model_validator(mode="after")
     def _fill_in(self) -> "Rules":
@@ -27,6 +42,8 @@ class Rules(Document):
             settled["rounds"] = self.rounds or 1000
         for limit in {"move_limit", "time_limit"} - self.model_fields_set:
             settled[limit] += self.seconds or 0
+        if self.idle_rounds and PROTOCOLS[self.protocol].number not in (MONOTONIC_CONCESSION, TAU):
+            raise ValueError(f"`idle_rounds` goes with monotonic-concession or tau, not with {self.protocol}")
         return self
 
     @property
@@ -37,3 +54,10 @@ class Rules(Document):
     def deadline(self) -> str:
         parts = [self.rounds and f"{self.rounds:,} rounds", self.seconds and f"{self.seconds:g} seconds"]
         return " or ".join(part for part in parts if part)
+
+    @property
+    def variations(self) -> list[str]:
+        """In words, how it differs from alternating offers with private preferences."""
+        idle = self.idle_rounds and f"a stalemate at idle round {self.idle_rounds:,}"
+        parts = [self.protocol != DEFAULT and self.protocol, self.information == "full" and "full information", idle]
+        return [part for part in parts if part]

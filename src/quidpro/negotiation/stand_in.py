@@ -1,12 +1,11 @@
 """An agent that plays in another process, as the loops see it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from quidpro.negotiation.agent import Action, Agent, History, Turn
-from quidpro.negotiation.transcript import Transcript
+from quidpro.negotiation.agent import Action, Agent, Conclusion, Turn
 from quidpro.scenarios.scenario import Scenario
 
 
@@ -21,6 +20,11 @@ class StandIn(Agent, ABC):
     def kept(parameters: Mapping[str, Any]) -> AbstractAsyncContextManager[object]:
         """While this is entered, negotiations of an entrant with these parameters share one connection."""
 
+    @staticmethod
+    @abstractmethod
+    def protocols(parameters: Mapping[str, Any]) -> Collection[str]:
+        """Those that the agent has said it can play."""
+
     @abstractmethod
     async def begin(self, scenario: Scenario, first: int) -> None:
         """Have the agent made, and told its own part of the scenario."""
@@ -29,8 +33,8 @@ class StandIn(Agent, ABC):
     async def act(self, turn: Turn) -> Action: ...
 
     @abstractmethod
-    async def finish(self, history: History, transcript: Transcript | None) -> None:
-        """Tell it how things ended, or with None that they were called off. This doesn't wait for an answer."""
+    async def leave(self, conclusion: Conclusion) -> None:
+        """Tell it how things ended. This doesn't wait for an answer."""
 
     @abstractmethod
     def outage(self) -> float:

@@ -34,7 +34,7 @@ class Stopwatch:
 
     def _too_early(self, turn: Turn) -> float:
         """The seconds to wait before this turn. If there are none, the turn gets its time."""
-        if not self.times:
+        if not self.started:
             self.started = clock.perf_counter() - self.outage()
         if self.paced and (early := turn.round / PACE - self._elapsed()) > 0:
             return early * self.seconds

@@ -21,6 +21,8 @@ from quidpro.negotiation.rules import Rules
 NEGOTIATION, ROUND, SEAT = range(3)
 """The slots of a beat. `ROUND` is -1 in a constructor, and `SEAT` is `NOBODY` while no agent runs."""
 NOBODY = -1
+AFTERWARDS = -2
+"""The `ROUND` of an agent's `finish`."""
 INTERVAL = 0.02
 """Seconds between looks."""
 _SIGNAL = getattr(signal, "SIGURG", None)  # agents time themselves with SIGALRM, and a stray SIGURG is harmless

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from quidpro.errors import counted, listing
-from quidpro.negotiation.result import Negotiation
+from quidpro.negotiation.result import Move, Negotiation
 from quidpro.preferences.issues import Discrete, Integer
 from quidpro.preferences.space import Outcome, describe_size
 from quidpro.scenarios.analysis import Analysis
@@ -116,6 +116,16 @@ def payoffs_table(negotiation: Negotiation) -> Table:
     return Table(["Party", "Agent", "Utility", "Undiscounted", "Reservation"], rows, "llrrr")
 
 
+def _move_text(move: Move, scenario: Scenario) -> str:
+    if move.thread and not move.seat:
+        return f"{move.action} ({scenario.parties[move.thread].name})"
+    return (
+        {"accept": "sign", "reject": "don't sign"}.get(move.action, move.action)
+        if move.asked == "sign"
+        else move.action
+    )
+
+
 def trace_table(negotiation: Negotiation, most: int | None = None) -> Table:
     """Of more than `most` moves, the first and the last."""
     parties, trace = negotiation.scenario.parties, negotiation.trace
@@ -123,7 +133,7 @@ def trace_table(negotiation: Negotiation, most: int | None = None) -> Table:
     head = (len(trace) - hidden) // 2
     rows = [
         [
-            *(str(move.round), f"{move.time:.3f}", move.agent, move.action),
+            *(str(move.round), f"{move.time:.3f}", move.agent, _move_text(move, negotiation.scenario)),
             *(map(number, move.utilities) if move.utilities else [""] * len(parties)),
             outcome_text(move.outcome),
         ]

@@ -85,6 +85,8 @@ class Records(NamedTuple):
     times: Floats
     deals: Floats
     """A row of codes for each negotiation that ended in agreement."""
+    sellers: Ints
+    """For each of those, the seat that closed with the buyer under one-to-many, and else 0."""
     faults: Mapping[int, Fault] = {}
     traces: Mapping[int, Trace] = {}
 
@@ -98,8 +100,9 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
     if settings.compiled and replayable.all():
         outcomes = compiled_loop.play(arena, job.entrants, fixtures, watch)
         if outcomes is not None and FAULT not in outcomes.endings:
-            deals = arena.rows(outcomes.offers[outcomes.endings == AGREEMENT])
-            yield Records(batch.scenario, games.ids, outcomes.endings, outcomes.rounds, outcomes.times, deals)
+            agreed = outcomes.endings == AGREEMENT
+            deals = arena.rows(outcomes.offers[agreed]), outcomes.sellers[agreed]
+            yield Records(batch.scenario, games.ids, outcomes.endings, outcomes.rounds, outcomes.times, *deals)
             return
     played: dict[int, Transcript] = {}
     traces: dict[int, Trace] = {}
@@ -116,14 +119,15 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
 
 
 def records_of(scenario: int, arena: Arena, played: dict[int, Transcript], traces: dict[int, Trace]) -> Records:
-    deals = [t.last_offer(arena.space, len(arena.ladders)) for t in played.values() if t.ending == AGREEMENT]
+    agreed = [transcript for transcript in played.values() if transcript.ending == AGREEMENT]
     return Records(
         scenario,
         np.array(list(played)),
         np.array([transcript.ending for transcript in played.values()]),
         np.array([transcript.rounds for transcript in played.values()]),
         np.array([transcript.time for transcript in played.values()]),
-        np.array(deals).reshape(-1, len(arena.space.issues)),
+        np.array([transcript.agreed(arena.space) for transcript in agreed]).reshape(-1, len(arena.space.issues)),
+        np.array([transcript.seller for transcript in agreed], np.int64),
         {id: transcript.fault for id, transcript in played.items() if transcript.fault},
         traces,
     )

@@ -29,6 +29,8 @@ def enrol(connection: Connection, programme: Programme) -> tuple[list[int], list
             for table in ("facts", "agents", "scenarios", "pairings"):  # no record depends on them yet
                 connection.execute(f"DELETE FROM {table}")
         _check_conditions(connection, settings)
+        if settings.protocol == "one-to-many":
+            _add_columns(connection, ["seller"], "INTEGER")
         agents = [_enrol_agent(connection, entrant) for entrant in programme.entrants]
         scenarios = _enrol_scenarios(connection, programme.scenarios)
         connection.execute("UPDATE pairings SET selected = 0")
@@ -52,6 +54,7 @@ def _check_conditions(connection: Connection, settings: Settings) -> None:
     if store.fact(connection, "engine") != ENGINE:
         made_by = store.fact(connection, "version")
         raise InputError(f"its records come from quidpro {made_by}, which played differently; {_ELSEWHERE}")
+    before = Settings().conditions | before  # a folder from before a setting existed was played with its default
     changes = [f"{name} {before[name]}, not {now}" for name, now in settings.conditions.items() if before[name] != now]
     if changes:
         raise InputError(f"its records were made with {' and '.join(changes)}; restore the settings, or {_ELSEWHERE}")
@@ -98,11 +101,15 @@ def _enrol_scenarios(connection: Connection, scenarios: list[Scenario]) -> list[
     return ids
 
 
-def _add_scenario(connection: Connection, scenario: Scenario) -> int:
+def _add_columns(connection: Connection, wanted: list[str], kind: str) -> None:
     columns = [name for _, name, *_ in connection.execute("PRAGMA table_info(negotiations)")]
-    for column in store.utility_columns(len(scenario.parties)):
+    for column in wanted:
         if column not in columns:
-            connection.execute(f"ALTER TABLE negotiations ADD COLUMN {column} REAL")
+            connection.execute(f"ALTER TABLE negotiations ADD COLUMN {column} {kind}")
+
+
+def _add_scenario(connection: Connection, scenario: Scenario) -> int:
+    _add_columns(connection, store.utility_columns(len(scenario.parties)), "REAL")
     document = scenario_data(scenario) if is_writable(scenario) else space_data(scenario.space)
     query = "INSERT INTO scenarios (name, parties, notes, digest, document) VALUES ('', '', '', ?, ?)"
     return connection.execute(query, [scenario.digest, json.dumps(document)]).lastrowid or 0

@@ -14,6 +14,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from quidpro.errors import InputError
+from quidpro.negotiation.protocols import DEFAULT
 from quidpro.negotiation.referee import ENDINGS
 from quidpro.tournaments import store
 from quidpro.tournaments.stored import StoredScenario, agent_names, played_scenarios
@@ -28,6 +29,8 @@ def records_table(connection: Connection) -> Any:
     fields = {"id": _WHOLE, "scenario": _TEXT, "repeat": _WHOLE, "first_mover": _WHOLE}
     for seat in range(1, max((len(scenario.parties) for scenario in scenarios), default=2) + 1):
         fields |= {f"party_{seat}": _TEXT, f"agent_{seat}": _TEXT, f"utility_{seat}": _REAL, f"advantage_{seat}": _REAL}
+    protocol = store.fact(connection, "settings").get("protocol", DEFAULT)
+    fields |= {"protocol": _TEXT} | ({"seller": _WHOLE} if protocol == "one-to-many" else {})
     fields |= {"ending": _TEXT, "agreement": _TEXT, "rounds": _WHOLE}
     fields |= dict.fromkeys(("time", "welfare", "front_distance", "nash_distance"), _REAL)
     fields |= dict.fromkeys(("fault_agent", "fault_kind", "fault_message", "fault_traceback"), _TEXT)
@@ -35,16 +38,19 @@ def records_table(connection: Connection) -> Any:
     batches = (
         pyarrow.record_batch([columns.get(name, [None] * len(columns["id"])) for name in fields], schema=schema)
         for scenario in scenarios
-        for columns in _columns(connection, scenario, names)
+        for columns in _columns(connection, scenario, names, protocol)
     )
     return pyarrow.RecordBatchReader.from_batches(schema, batches)
 
 
-def _columns(connection: Connection, scenario: StoredScenario, names: dict[int, str]) -> Iterator[dict[str, Any]]:
+def _columns(
+    connection: Connection, scenario: StoredScenario, names: dict[int, str], protocol: str
+) -> Iterator[dict[str, Any]]:
     space = scenario.space()
     plain = {name: name for name in ("rounds", "time", "front_distance", "nash_distance")}
     plain |= {"id": "n.id", "repeat": "first_repeat + n.id - first_id", "first_mover": "first_mover + 1"}
     plain |= {f"fault_{name}": name for name in ("kind", "message", "traceback")}
+    plain |= {"seller": "seller + 1"} if protocol == "one-to-many" else {}
     selected = [*plain.values(), *store.utility_columns(len(scenario.parties))]
     cursor = connection.execute(
         f"SELECT seats, seat, ending, agreement, {', '.join(selected)} "
@@ -66,6 +72,7 @@ def _columns(connection: Connection, scenario: StoredScenario, names: dict[int, 
         utilities = np.array(rest[len(plain) :]).T
         columns: dict[str, Any] = dict(zip(plain, rest, strict=False)) | {
             "scenario": [scenario.name] * len(rows),
+            "protocol": [protocol] * len(rows),
             "ending": [ENDINGS[ending] for ending in endings],
             "agreement": list(map(agreement, deals)),
             "welfare": utilities.sum(axis=1),

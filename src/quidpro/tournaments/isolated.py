@@ -21,7 +21,7 @@ def play_isolated(
 ) -> Generator[Negotiation, None, None]:
     """Play each line-up with its first mover, in order and in one worker."""
     for lineup, first in games:
-        check_seats(scenario, lineup, first)
+        check_seats(scenario, lineup, first, settings)
     entrants = list(dict.fromkeys(entrant for lineup, _ in games for entrant in lineup))
     lineups = np.array([[entrants.index(entrant) for entrant in lineup] for lineup, _ in games])
     ids = np.arange(len(games))

@@ -112,6 +112,7 @@ class Tournament:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "protocol": self.settings.protocol,
             "negotiations": self.negotiations,
             "scheduled": self.scheduled,
             "played": self.played,

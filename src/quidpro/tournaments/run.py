@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from quidpro.errors import located
+from quidpro.negotiation.result import thread_of
 from quidpro.scenarios.analysis import Analysis, analyse
 from quidpro.tournaments import store
 from quidpro.tournaments.batches import Batch, Job, Records
@@ -46,7 +47,7 @@ class _Run:
         self.entrant_of[agents] = range(len(agents))
         self.owed = [int(unplayed(connection, id).counts.sum()) for id in scenarios]
         self.undealt = sum(self.owed)
-        self.analyses: dict[int, Analysis] = {}
+        self.analyses: dict[int, tuple[Analysis, list[Analysis]]] = {}
 
     def play(self, observer: Observer | None, cluster: Player | None) -> int:
         settings, remaining = self.job.settings, self.undealt
@@ -56,7 +57,7 @@ class _Run:
             observer.start(self.programme, pairings * settings.repeats, remaining)
         with closing(self._records(cluster)) as stream:
             for records in stream:
-                store_records(self.connection, records, self._analysis(records.scenario))
+                store_records(self.connection, records, *self._analysis(records.scenario))
                 self.owed[records.scenario] -= len(records.ids)
                 if not self.owed[records.scenario]:
                     del self.analyses[records.scenario]
@@ -75,11 +76,14 @@ class _Run:
             )
             yield from play_hosted(job, self._batches(lambda remote, safe: remote & safe))
 
-    def _analysis(self, index: int) -> Analysis:
+    def _analysis(self, index: int) -> tuple[Analysis, list[Analysis]]:
+        """Of the whole scenario and, under one-to-many, of each thread."""
         if index not in self.analyses:
-            with located(self.job.scenarios[index].name):
-                self.analyses[index] = analyse(self.job.scenarios[index])
-            store_front(self.connection, self.scenario_ids[index], self.analyses[index])
+            scenario = self.job.scenarios[index]
+            sellers = range(1, len(scenario.parties)) if self.job.settings.protocol == "one-to-many" else ()
+            with located(scenario.name):
+                self.analyses[index] = analyse(scenario), [analyse(thread_of(scenario, seat)) for seat in sellers]
+            store_front(self.connection, self.scenario_ids[index], self.analyses[index][0])
         return self.analyses[index]
 
     def _batches(self, wanted: Callable[[Any, Any], Any]) -> Iterator[Batch]:

@@ -1,11 +1,13 @@
 """Scores a worker's records against the scenario's front, and stores them."""
 
+from collections.abc import Sequence
 from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 from numba import njit
 
-from quidpro.frozen import Floats
+from quidpro.frozen import Floats, Ints
 from quidpro.negotiation.referee import AGREEMENT, discounted
 from quidpro.preferences.pareto import evaluate_all
 from quidpro.scenarios.analysis import Analysis
@@ -24,21 +26,28 @@ def store_front(connection: Connection, scenario: int, analysis: Analysis) -> No
         )
 
 
-def store_records(connection: Connection, records: Records, analysis: Analysis) -> None:
-    """Distances are between undiscounted utilities. Without a deal they are measured from the reservation values."""
+def store_records(connection: Connection, records: Records, analysis: Analysis, threads: Sequence[Analysis]) -> None:
+    """Distances are between undiscounted utilities. Without a deal they are measured from the reservation values.
+
+    Under one-to-many, `threads` has the buyer with each seller. A deal is measured in its own thread, and no deal
+    in the nearest.
+    """
     scenario, agreed = analysis.scenario, records.endings == AGREEMENT
     worth = np.tile([party.reservation for party in scenario.parties], (len(agreed), 1))
-    worth[agreed] = evaluate_all(scenario.utilities, records.deals)
+    sellers, seats = np.zeros(len(agreed), np.int64), np.arange(worth.shape[1])
+    sellers[agreed] = records.sellers
+    left_out = (records.sellers[:, None] > 0) & (seats > 0) & (seats != records.sellers[:, None])
+    worth[agreed] = np.where(left_out, worth[agreed], evaluate_all(scenario.utilities, records.deals))
     deals = np.full(len(agreed), None)
     deals[agreed] = np.ascontiguousarray(records.deals, "<f8").view(f"V{8 * records.deals.shape[1]}").ravel()
-    nash = analysis.nash
     columns = [
         *(records.ids, records.endings, records.rounds, records.times, deals),
-        _distances(worth, np.array(analysis.pareto_front)),
-        _distances(worth, np.array([nash.utilities])) if nash else np.full(len(agreed), None),
+        *(_in_threads(worth, sellers, threads) if threads else _to_front_and_nash(worth, analysis)),
         *discounted(worth, np.array([party.discount for party in scenario.parties]), records.times).T,
     ]
     names = "id, ending, rounds, time, agreement, front_distance, nash_distance"
+    if threads:
+        names, columns = f"seller, {names}", [np.where(agreed, sellers, None), *columns]  # type: ignore[call-overload]
     with connection:
         connection.executemany(
             f"INSERT INTO negotiations ({names}, {', '.join(utility_columns(len(scenario.parties)))}) "
@@ -51,6 +60,17 @@ def store_records(connection: Connection, records: Records, analysis: Analysis) 
         connection.executemany(
             "INSERT INTO traces VALUES (?, ?, ?, ?, ?)", [(i, *t) for i, t in records.traces.items()]
         )
+
+
+def _to_front_and_nash(worth: Floats, analysis: Analysis) -> list[Floats]:
+    """SQLite stores NaN as NULL."""
+    nash = _distances(worth, np.array([analysis.nash.utilities])) if analysis.nash else np.full(len(worth), np.nan)
+    return [_distances(worth, np.array(analysis.pareto_front)), nash]
+
+
+def _in_threads(worth: Floats, sellers: Ints, threads: Sequence[Analysis]) -> Any:
+    each = np.array([_to_front_and_nash(worth[:, [0, seat]].copy(), pair) for seat, pair in enumerate(threads, 1)])
+    return np.where(sellers > 0, each[sellers - 1, :, np.arange(len(sellers))].T, np.fmin.reduce(each))
 
 
 @njit(cache=True)

@@ -8,7 +8,8 @@ import pydantic
 from pydantic import BaseModel, ConfigDict, Field
 
 from quidpro.negotiation.agent import Action
-from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
+from quidpro.negotiation.protocols import DEFAULT
+from quidpro.negotiation.referee import ACCEPT, REJECT, WALK_AWAY
 
 MOST_REPLY_BYTES = 2**20
 MOST_PROFILE_BYTES = 60 * 2**20
@@ -18,16 +19,20 @@ log = logging.getLogger("quidpro.mqtt")
 
 Value = str | bool | int | float
 Offer = tuple[Value, ...]
-Move = Annotated[Literal["accept", "walk-away"] | Offer, Field(description="A word, or an offer: a value per issue.")]
+Move = Annotated[
+    Literal["accept", "walk-away", "reject"] | Offer, Field(description="A word, or an offer: a value per issue.")
+]
 Identifier = Annotated[str, Field(min_length=1, max_length=64)]
+_ACTIONS = {"accept": ACCEPT, "walk-away": WALK_AWAY, "reject": REJECT}
+_WORDS: dict[Action, str] = {action: word for word, action in _ACTIONS.items()}
 
 
 def move_of(action: Action) -> Any:
-    return "accept" if action is ACCEPT else "walk-away" if action is WALK_AWAY else action
+    return action if type(action) is tuple else _WORDS[action]
 
 
 def action_of(move: Any) -> Action:
-    return move if type(move) is tuple else ACCEPT if move == "accept" else WALK_AWAY
+    return move if type(move) is tuple else _ACTIONS[move]
 
 
 class Message(BaseModel):
@@ -140,6 +145,22 @@ class Start(Numbered):
     time_limit: float | None
     seed: str
     """A whole number below 2^63, in digits, since some languages read JSON's numbers as doubles."""
+    protocol: str = DEFAULT
+    """One of those in the agent's `hello`."""
+
+
+class Context(Message):
+    """What the protocols other than alternating offers add to a turn."""
+
+    asked: Literal["move", "offer", "vote", "sign"]
+    standing: list[Offer | None]
+    """By seat, the last offer that this party has seen from it."""
+    text: Offer | None
+    thread: int | None
+    news: list[tuple[int, int, Move]]
+    """The round, seat and move of the offers and acceptances since the last turn, the agent's own included."""
+    votes: list[tuple[int, int, Literal["vote", "sign"], Offer, bool]]
+    """The round, seat, question, offer and answer of the votes since the last turn."""
 
 
 class Turn(Numbered):
@@ -153,7 +174,8 @@ class Turn(Numbered):
     """The standing offer."""
     proposer: int | None
     moves: list[Move]
-    """The others' moves since this agent's last, in order."""
+    """The others' moves since this agent's last, in order. It is empty if there is a `context`."""
+    context: Context | None = None
 
 
 class End(Numbered):
@@ -161,9 +183,11 @@ class End(Numbered):
 
     type: Literal["end"] = "end"
     negotiation: int
-    ending: Literal["agreement", "walk-away", "rounds", "seconds", "fault", "cancelled"]
+    ending: Literal["agreement", "walk-away", "rounds", "seconds", "fault", "stalemate", "cancelled"]
     agreement: Offer | None
     time: float
+    news: list[tuple[int, int, Move]] = []
+    """The round, seat and move of the offers and acceptances that the agent's history still lacks."""
 
 
 class Hello(Numbered):
@@ -180,6 +204,8 @@ class Hello(Numbered):
     """How many requests may await its answer at once."""
     concurrent: bool = False
     """Whether it works on them all at once, so that each one's time starts when it is sent."""
+    protocols: tuple[Identifier, ...] = Field((DEFAULT,), max_length=100)
+    """Those that it can play. A host starts no other."""
 
 
 class Ok(Numbered):

@@ -2,21 +2,19 @@
 
 import asyncio
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NoReturn
 
 from quidpro.errors import BrokerError, InputError
-from quidpro.negotiation.agent import Action, History, Turn
+from quidpro.negotiation.agent import Action, Conclusion, History, PublicMove, Turn
 from quidpro.negotiation.course import Abandoned, printable
 from quidpro.negotiation.mqtt import messages
 from quidpro.negotiation.mqtt.host import Host, ProfileKey, acquire, connect, release
 from quidpro.negotiation.mqtt.join import Join
 from quidpro.negotiation.mqtt.messages import Failed, Hello, Moved, Ok, action_of, move_of
 from quidpro.negotiation.mqtt.peer import GoneError, LateError
-from quidpro.negotiation.referee import AGREEMENT, ENDINGS
 from quidpro.negotiation.stand_in import StandIn
-from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import Fault, Interruption, overlong_move, overlong_moves
 from quidpro.scenarios.scenario import Scenario
 
@@ -28,10 +26,15 @@ class Remote(StandIn):
         self._key: ProfileKey | None = None
         self._negotiation: int | None = None
         self._round, self._spent, self._outage_before = -1, 0.0, 0.0
+        self._moves_known = self._votes_known = 0
 
     @staticmethod
     def kept(parameters: Mapping[str, Any]) -> AbstractAsyncContextManager[object]:
         return connect(parameters["join"])
+
+    @staticmethod
+    def protocols(parameters: Mapping[str, Any]) -> Collection[str]:
+        return parameters["hello"].protocols
 
     def outage(self) -> float:
         return self._host.outage - self._outage_before if self._host else 0.0
@@ -61,12 +64,14 @@ class Remote(StandIn):
             move_limit=rules.move_limit if rules.move_limit < math.inf else None,
             time_limit=rules.time_limit if rules.time_limit < math.inf else None,
             seed=str(self._briefing.seed),
+            protocol=rules.protocol,
         )
         await self._ask(start, Ok)
 
     async def act(self, turn: Turn) -> Action:
         assert self._host is not None and self._negotiation is not None
         self._round = turn.round
+        context = self._context(turn) if turn.standing else None
         request = messages.Turn(
             seq=next(self._host.numbers),
             negotiation=self._negotiation,
@@ -74,21 +79,29 @@ class Remote(StandIn):
             time=turn.time,
             offer=turn.offer,
             proposer=turn.proposer,
-            moves=[move_of(move.action) for move in turn.history[1 - self.parties :]],
+            moves=[] if context else [move_of(move.action) for move in turn.history[1 - self.parties :]],
+            context=context,
         )
-        return action_of((await self._ask(request, Moved)).move)
+        reply = await self._ask(request, Moved)
+        if not context:  # the agent notes its own move
+            self._moves_known = len(turn.history) + 1
+        return action_of(reply.move)
 
-    async def finish(self, history: History, transcript: Transcript | None) -> None:
+    def _news(self, history: History[PublicMove]) -> list[tuple[int, int, Any]]:
+        news, self._moves_known = history[self._moves_known :], len(history)
+        return [(round, seat, move_of(action)) for round, seat, action in news]
+
+    def _context(self, turn: Turn) -> messages.Context:
+        votes, self._votes_known = turn.votes[self._votes_known :], len(turn.votes)
+        told = {"standing": list(turn.standing), "news": self._news(turn.history), "votes": list(map(tuple, votes))}
+        return messages.Context.model_validate(turn.context._asdict() | told)
+
+    async def leave(self, conclusion: Conclusion) -> None:
         if (host := self._host) is None:
             return
         if self._negotiation is not None:
-            agreed = transcript is not None and transcript.ending == AGREEMENT
-            fields = {
-                "ending": ENDINGS[transcript.ending] if transcript else "cancelled",
-                "agreement": history[-self.parties].action if agreed else None,
-                "time": transcript.time if transcript else 0.0,
-            }
-            end = messages.End.model_validate({"seq": next(host.numbers), "negotiation": self._negotiation, **fields})
+            fields = conclusion._asdict() | {"negotiation": self._negotiation, "news": self._news(conclusion.history)}
+            end = messages.End.model_validate({"seq": next(host.numbers), **fields})
             self._peer.ask(end, Ok, self._join.patience, wanted=False)
         if self._key is not None:
             host.give_back(self._key)

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from quidpro.errors import InputError
-from quidpro.negotiation import threads
-from quidpro.negotiation.agent import Agent, Briefing, History, Turn
-from quidpro.negotiation.course import Entry, Gate, blame, history_of, order_of_play
+from quidpro.negotiation import epilogue, threads
+from quidpro.negotiation.agent import OPEN, Agent, Briefing, Conclusion, Context, History, PublicMove, Turn, Vote
+from quidpro.negotiation.course import Entry, Gate, blame, history_of, order_of_play, view_of
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.mqtt import messages
 from quidpro.negotiation.mqtt.join import HOST, Join
 from quidpro.negotiation.mqtt.link import Link
 from quidpro.negotiation.mqtt.messages import Failed, Message, Moved, Ok, Requests, action_of, encoded, log, move_of
 from quidpro.negotiation.mqtt.profiles import MisfitError
+from quidpro.negotiation.protocols import DEFAULT, PROTOCOLS
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome
@@ -51,13 +52,26 @@ class _Seating(NamedTuple):
 class _Game:
     seating: _Seating
     briefing: Briefing
-    history: History
+    history: History[PublicMove]
     entries: list[Entry]
+    heard: list[PublicMove]
+    """The history is a view of `entries` under alternating offers, and of this under the other protocols."""
     seq: int
     """Of the latest request, whose `reply` is None while the agent works on it."""
     reply: bytes | None = None
     agent: Agent | None = None
     stop: Callable[[], object] | None = None
+    votes: list[Vote] = field(default_factory=list)
+
+    def hear(self, news: list[tuple[int, int, Any]]) -> None:
+        self.heard += [PublicMove(round, seat, action_of(move)) for round, seat, move in news]
+
+    def context(self, told: messages.Context | None) -> Context:
+        if told is None:
+            return OPEN
+        self.hear(told.news)
+        self.votes += [Vote(*vote) for vote in told.votes]
+        return Context(told.asked, tuple(told.standing), view_of(self.votes), told.text, told.thread)
 
 
 @dataclass
@@ -144,10 +158,20 @@ class Server:
         if request.type == "end" and (game := session.games.pop(number, None)):
             if game.stop:
                 game.stop()
+            if game.agent and epilogue.listens(game.agent):
+                game.hear(request.news)
+                game.entries += [(action_of(move), 0) for *_, move in request.news]
+                conclusion = Conclusion(request.ending, request.agreement, request.time, game.history)
+                self._spawn(epilogue.tell_async(game.agent, conclusion, game.briefing.rules.move_limit))
             try:
                 self._report(game.seating, request)
             except Exception:  # the other negotiations must go on
                 log.exception("Can't report the end of a negotiation")
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
 
     def _report(self, seating: _Seating, end: messages.End) -> None:
         if self._on_end:
@@ -187,16 +211,21 @@ class Server:
             return self._repeat(game, request.seq, send)
         seating = session.profiles.get(request.profile)
         try:
-            if not isinstance(seating, _Seating) or not (0 <= request.first < request.parties <= 64):
+            sound = 0 <= request.first < request.parties <= 64 and request.protocol in PROTOCOLS
+            if not isinstance(seating, _Seating) or not sound:
                 raise ValueError
             limits = {"move_limit": request.move_limit or np.inf, "time_limit": request.time_limit or np.inf}
-            rules = Rules.model_construct(None, rounds=request.rounds, seconds=request.seconds, **limits)
+            rules = Rules.model_construct(
+                None, rounds=request.rounds, seconds=request.seconds, protocol=request.protocol, **limits
+            )
             terms = (request.seat, request.parties, rules, int(request.seed))
         except ValueError:
             return send(encoded(Failed(seq=request.seq, message="the start names an unknown profile, or is unsound")))
         entries: list[Entry] = []
-        history = history_of(entries, order_of_play(request.first, request.parties))
-        game = _Game(seating, Briefing(seating.party, seating.ladder, *terms), history, entries, request.seq)
+        heard: list[PublicMove] = []
+        order = order_of_play(request.first, request.parties)
+        history = history_of(entries, order) if request.protocol == DEFAULT else view_of(heard)
+        game = _Game(seating, Briefing(seating.party, seating.ladder, *terms), history, entries, heard, request.seq)
         session.games[request.seq] = game
 
         def create() -> Message:
@@ -215,7 +244,9 @@ class Server:
         game.seq, game.reply = request.seq, None
         game.entries += [(action_of(move), 0) for move in request.moves]
         act: Any = game.agent.act
-        turn = Turn(request.offer, request.time, request.round, request.proposer, game.history)
+        turn = Turn(
+            request.offer, request.time, request.round, request.proposer, game.history, game.context(request.context)
+        )
 
         def moved(action: object) -> Message:
             game.entries.append(entry := game.seating.gate.entry(action))
@@ -225,9 +256,7 @@ class Server:
             return moved(await act(turn))
 
         if self._entrant.asynchronous:
-            self._tasks.add(task := asyncio.create_task(self._await(game, awaited, send)))
-            task.add_done_callback(self._tasks.discard)
-            game.stop = task.cancel
+            game.stop = self._spawn(self._await(game, awaited, send)).cancel
         else:
             self._work(game, lambda: moved(act(turn)), self._entrant.built_in, send)
 
