@@ -72,13 +72,17 @@ def seated(mechanism: type, negotiator: type) -> Callable[[quidpro.Scenario], Ca
         session = mechanism(outcome_space=theirs.outcome_space, n_steps=1000)
         for utility in theirs.ufuns:
             session.add(negotiator(), preferences=utility)
-        return lambda: session.run().agreement
+        # Its hill climber wraps the agreement in another tuple.
+        return lambda: getattr(session.run(), "current_offer" if mechanism is HillClimbingSTMechanism else "agreement")
 
     return prepare
 
 
 def peer_rows() -> None:
-    """Both mediators draw at random, so single text's deals can be compared only by their distance to the front."""
+    """Both mediators draw at random, so single text's deals can be compared only by their distance to the front.
+
+    NegMAS's stops at a local optimum, and quidpro's plays all 1,000 rounds.
+    """
     print_header("Protocol", "NegMAS, ms", "quidpro, ms", "", "Same deal", "To front: NegMAS", "quidpro")
     games = scenarios(2)[:10]
     for protocol, agent, prepare in (

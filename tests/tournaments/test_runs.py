@@ -27,7 +27,7 @@ def test_every_seating_and_first_mover_is_played_once_per_repeat(self_play, coun
 
 
 def test_records_are_the_same_on_any_workers_and_in_either_loop(tmp_path):
-    agents = [*BUILT_IN, HALFWAY, LAST_MINUTE]
+    agents = [*list(BUILT_IN)[:8], HALFWAY, LAST_MINUTE]  # the count below grows with the cube of their number
     for number, settings in enumerate([{"workers": 1}, {"workers": 2}, {"workers": 3, "compiled": False}]):
         play([*SCENARIOS, ROOT / "scenarios"], agents, tmp_path / str(number), **settings)
     assert records(tmp_path / "0") == records(tmp_path / "1") == records(tmp_path / "2")

@@ -120,7 +120,7 @@ def tournament(
             raise InputError(
                 f"{private[0]} brings its own utility, so a tournament can't score it; serve it without one"
             )
-        check_rules(chosen, programme.entrants)
+        check_rules(chosen, programme.entrants, max(len(scenario.parties) for scenario in programme.scenarios))
     with ExitStack() as stack:
         player = None
         if scheduler := cluster or given.cluster:

@@ -13,6 +13,7 @@ from quidpro.cli.screen import agents_print_aside, show, show_json
 from quidpro.errors import counted
 
 _RESULTS = Path("results")
+_DEMO = "boulware,linear,conceder,hardliner,random,tit-for-tat,micro,frequency"
 
 
 def demo(
@@ -21,7 +22,7 @@ def demo(
     seed: options.Seed = None,
     json: options.Json = False,
 ) -> None:
-    """Run the built-in agents against each other on generated scenarios."""
+    """Run the built-in agents for alternating offers against each other on generated scenarios."""
     scenarios = [
         quidpro.generate_scenario(
             issues=3 + index % 4,
@@ -32,11 +33,9 @@ def demo(
         )
         for index in range(24)
     ]
-    from quidpro.agents import BUILT_IN
-
     out = out or _RESULTS / (f"demo-{seed}" if seed else "demo")
     _show(
-        quidpro.tournament(scenarios, BUILT_IN, out=out, rounds=200, repeats=10, **given(workers=workers, seed=seed)),
+        quidpro.tournament(scenarios, _DEMO, out=out, rounds=200, repeats=10, **given(workers=workers, seed=seed)),
         json,
     )
 

@@ -72,6 +72,7 @@ class Seat(NamedTuple):
     """
 
 
+_ASKED = Seat._fields.index("asked")
 SEAT = types.NamedTuple(
     [
         types.Array(types.float64, 1, "C", readonly=True),
@@ -175,6 +176,7 @@ class _Relay:
         self.rows = [row.data.cast("B") for row in stances]
         self.standing = stances[-1].data
         self.backed: Outcome | None = None
+        self.noted: list[Outcome | None] = [None] * len(stances)
         if self.ladder not in _describers:
             _describers[self.ladder] = _describer(party.utility)
         self.describe = _describers[self.ladder]
@@ -183,14 +185,15 @@ class _Relay:
         offer, seat = turn.offer, self.seat
         if seat.protocol:
             for row, outcome in enumerate(turn.standing[self.place + 1 :] + turn.standing[: self.place]):
-                if outcome is not None:
+                if outcome is not None and outcome is not self.noted[row]:
+                    self.noted[row] = outcome
                     self._note(row, outcome)
             offered, text, own = (
                 self._glance(offer)[UTILITY],
                 self._glance(turn.text),
                 self._glance(turn.standing[self.place]),
             )
-            seat = seat._replace(asked=ASKED.index(turn.asked), text=text[UTILITY], own=own[KEY])
+            seat = Seat(*seat[:_ASKED], ASKED.index(turn.asked), text[UTILITY], own[KEY], seat.others, seat.views)  # type: ignore[call-arg]
         elif offer is None:
             offered = -math.inf
         else:
@@ -209,7 +212,7 @@ class _Relay:
             self.backed = self.ladder.outcome(rung)
             return self.backed
         self.backed = offer
-        return _SIGNALS.get(rung, rung)  # type: ignore[return-value]
+        return _SIGNALS.get(rung, rung)  # type: ignore[arg-type]
 
     def _note(self, row: int, outcome: Outcome) -> None:
         self.rows[row][:] = self.describe(outcome)

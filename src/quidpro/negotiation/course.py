@@ -1,6 +1,7 @@
 """What the Python loop and the async loop share: the gate for moves, views of them, and blame for an error."""
 
 import reprlib
+import signal
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -101,3 +102,8 @@ def agents_frames(stack: Sequence[traceback.FrameSummary]) -> list[traceback.Fra
 
 def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
+
+
+def is_ctrl_c(error: BaseException) -> bool:
+    """Workers ignore Ctrl-C, so a `KeyboardInterrupt` there is the agent's own doing."""
+    return isinstance(error, KeyboardInterrupt) and signal.getsignal(signal.SIGINT) is not signal.SIG_IGN

@@ -8,10 +8,11 @@ from typing import Any
 
 from quidpro.negotiation import background, threads
 from quidpro.negotiation.agent import Agent, Conclusion
+from quidpro.negotiation.course import is_ctrl_c
 from quidpro.negotiation.minutes import Minutes
 from quidpro.negotiation.referee import AGREEMENT, ENDINGS, WALKED_AWAY
 from quidpro.negotiation.transcript import Transcript
-from quidpro.negotiation.watch import AFTERWARDS, NOBODY, ROUND, SEAT, Interruption
+from quidpro.negotiation.watch import AFTERWARDS, NOBODY, ROUND, SEAT
 
 _log = logging.getLogger("quidpro")
 
@@ -37,7 +38,9 @@ def tell(seat: int, agent: Agent, minutes: Minutes, transcript: Transcript, beat
         beat[ROUND], beat[SEAT] = AFTERWARDS, seat
         if inspect.iscoroutine(pending := agent.finish(told)):
             background.wait_for(pending, users=True)
-    except (Exception, SystemExit, Interruption) as error:
+    except BaseException as error:
+        if is_ctrl_c(error):
+            raise
         _note(agent, error)
     finally:
         beat[SEAT] = NOBODY
@@ -54,7 +57,9 @@ async def tell_async(agent: Agent, told: Conclusion, limit: float) -> None:
     try:
         async with asyncio.timeout(min(limit, 1e6)):
             await (call.result if call else agent.finish(told))  # type: ignore[misc]
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         _note(agent, error)
     finally:
         if call:

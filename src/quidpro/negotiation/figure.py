@@ -57,8 +57,9 @@ def negotiation_figure(negotiation: Negotiation) -> Figure:
     if negotiation.agreement is not None:
         deal = [[negotiation.undiscounted[seat] for seat in pair]]
         dots(plane, deal, marker="*", color="#f0c808", mec=INK, markersize=16, label="Deal")
-        for worth_of_deal, colour in zip(negotiation.undiscounted, cycle(SEAT_COLOURS)):
-            course.plot(negotiation.time, worth_of_deal, "*", color=colour, mec=INK, markersize=13)
+        for seat in (0, negotiation.seller) if negotiation.seller else range(len(labels)):
+            colour = SEAT_COLOURS[seat % len(SEAT_COLOURS)]
+            course.plot(negotiation.time, negotiation.undiscounted[seat], "*", color=colour, mec=INK, markersize=13)
     shown = "The working text, by each party's utility" if mediated else "Each party's offers, by its own utility"
     course.set(xlabel="Time", ylabel=shown, xlim=(-0.02, 1.02))
     figure.legend(loc="lower center", ncols=3 if len(labels) == 2 else 2 + len(labels) // 3)

@@ -86,6 +86,7 @@ class Minutes:
         self._sealed: list[PublicMove | Vote] = []
         self._heard: list[list[PublicMove]] = [[] for _ in range(parties)]
         self._votes: list[Vote] = []
+        self._vote_views = [] if self.public else [view_of(self._votes) for _ in range(parties)]
 
     def history(self, seat: int) -> History[PublicMove]:
         """A new view for each agent, so that none can spoil it for the others."""
@@ -96,12 +97,12 @@ class Minutes:
         self._unasked_moves()
 
     def turn(self, time: float, history: History[PublicMove]) -> Turn:
-        (asked, _, round, offer, proposer), outcomes, notes = self.call, self._outcomes, self.board.notes
+        (asked, seat, round, offer, proposer), outcomes, notes = self.call, self._outcomes, self.board.notes
         context = OPEN
         if not self.public:
             standing = tuple([outcomes[seen] for seen in self.board.seen])
             thread = None if notes[THREAD] == NONE else notes[THREAD]
-            context = Context(ASKED[asked], standing, view_of(self._votes), outcomes[notes[TEXT]], thread)
+            context = Context(ASKED[asked], standing, self._vote_views[seat], outcomes[notes[TEXT]], thread)
         return Turn(outcomes[offer], time, round, None if offer == NONE else proposer, history, context)
 
     def play(self, entry: Entry) -> None:

@@ -1,6 +1,5 @@
 """Plays one negotiation between any agents, and blocks until it is over."""
 
-import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,7 +9,7 @@ from quidpro.errors import InputError
 from quidpro.negotiation import background, epilogue
 from quidpro.negotiation.agent import OPEN, Act, Action, Agent, History, PublicMove, Turn
 from quidpro.negotiation.arena import Arena
-from quidpro.negotiation.course import ACCEPTED, Abandoned, Entry, blame
+from quidpro.negotiation.course import ACCEPTED, Abandoned, Entry, blame, is_ctrl_c
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.minutes import Minutes, foul
 from quidpro.negotiation.protocols.board import YES
@@ -35,8 +34,8 @@ def play(
     players: dict[int, Player] = {}
     stand_ins: list[StandIn] = []
     listeners: dict[int, Agent] = {}
-    if lethal_finish := bool(known and known.round == AFTERWARDS):
-        known = None
+    first_attempt = known is None  # after a crash nobody is told the end, since that may be what crashed
+    known = None if known and known.round == AFTERWARDS else known
 
     def seated(seat: int) -> Player:
         beat[SEAT] = seat
@@ -49,7 +48,7 @@ def play(
             background.wait_for(agent.begin(arena.scenario, first))
             if stopwatch:
                 stopwatch.outage = agent.outage
-        elif epilogue.listens(agent) and not lethal_finish:
+        elif epilogue.listens(agent) and first_attempt:
             listeners[seat] = agent
         act: Any = _awaiting(agent, beat) if entrants[seat].asynchronous else agent.act
         act = _stopping(act, known) if known and known.seat == seat else act
@@ -71,7 +70,7 @@ def play(
         except Abandoned as abandoned:
             raise abandoned.error from None
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt) and _user_can_interrupt():
+            if is_ctrl_c(error):
                 raise
             end = blame(error, seat, beat[ROUND])
         _dismiss(players, beat)
@@ -177,8 +176,3 @@ def _stopping(act: Act, known: Fault) -> Act:
         return act(turn)
 
     return stopped
-
-
-def _user_can_interrupt() -> bool:
-    """Workers ignore Ctrl-C, so a `KeyboardInterrupt` there is the agent's own doing."""
-    return signal.getsignal(signal.SIGINT) is not signal.SIG_IGN

@@ -31,8 +31,10 @@ def arena_of(scenario: Scenario) -> Arena:
     return _in_use.get(scenario) or _in_use.setdefault(scenario, Arena(scenario))
 
 
-def check_rules(rules: Rules, entrants: Sequence[Entrant]) -> None:
-    """Refuse what an agent in another process can't play."""
+def check_rules(rules: Rules, entrants: Sequence[Entrant], parties: int) -> None:
+    """Refuse what the protocol, or an agent in another process, can't play."""
+    if PROTOCOLS[rules.protocol].number == TAU and parties > tau.MOST_PARTIES:
+        raise InputError(f"tau takes at most {tau.MOST_PARTIES} parties, not {parties}")
     for entrant in entrants:
         if entrant.stands_in:
             if rules.information == "full":
@@ -42,7 +44,7 @@ def check_rules(rules: Rules, entrants: Sequence[Entrant]) -> None:
 
 
 def check_seats(scenario: Scenario, entrants: Sequence[Entrant], first: int, rules: Rules) -> None:
-    check_rules(rules, entrants)
+    check_rules(rules, entrants, len(scenario.parties))
     if len(entrants) != len(scenario.parties):
         parties = listing(party.name for party in scenario.parties)
         raise InputError(f"{scenario.name} needs an agent for each of its parties ({parties}), not {len(entrants)}")
@@ -54,8 +56,6 @@ def check_seats(scenario: Scenario, entrants: Sequence[Entrant], first: int, rul
             )
     if scenario.private and (rules.information == "full" or PROTOCOLS[rules.protocol].number == MONOTONIC_CONCESSION):
         scenario.require_utilities("full information" if rules.information == "full" else rules.protocol)
-    if PROTOCOLS[rules.protocol].number == TAU and len(entrants) > tau.MOST_PARTIES:
-        raise InputError(f"tau takes at most {tau.MOST_PARTIES} parties, not {len(entrants)}")
     if first not in range(len(entrants)):
         raise InputError(f"the first mover must be a seat from 0 to {len(entrants) - 1}, not {first}")
 

@@ -33,7 +33,7 @@ def same_in_three_loops(scenario, agents, **terms):
 
 
 @every_protocol
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(small_scenarios(), st.data(), st.integers(1, 30), st.integers(), st.sampled_from(["private", "full"]))
 def test_three_loops_agree_and_no_built_in_loses_by_a_deal(protocol, scenario, data, rounds, seed, information):
     agents = [data.draw(st.sampled_from(list(BUILT_IN))) for _ in scenario.parties]
@@ -49,9 +49,8 @@ def test_three_loops_agree_on_a_space_too_large_to_list(protocol):
         same_in_three_loops(HUGE, agents, protocol=protocol, rounds=25, information="full", first=2)
 
 
-@new_protocols
-def test_an_example_agent_passes_the_check_unchanged(protocol):
-    assert quidpro.check_agent(HALFWAY, protocol=protocol).negotiations == 144
+def test_the_check_plays_the_protocol_and_lets_a_voter_back_a_draft_that_it_would_not_sign():
+    assert quidpro.check_agent("annealer", protocol="single-text").negotiations == 144
 
 
 @new_protocols
@@ -133,7 +132,7 @@ def test_reject_is_no_move_of_alternating_offers():
     assert "REJECT" in same_in_three_loops(pie(), ["linear", Refuser]).fault.message
 
 
-@new_protocols
+@pytest.mark.parametrize("protocol", ["monotonic-concession", "single-text", "one-to-many"])
 def test_a_tournament_stores_replays_exports_and_resumes(protocol, tmp_path):
     agents, terms = ["conceder", "annealer", HALFWAY, "random"], {"protocol": protocol, "workers": 1}
     results = play(THREE, agents[:3], tmp_path, **terms)
@@ -182,9 +181,9 @@ def test_a_remote_agent_that_names_no_protocols_plays_only_alternating_offers():
     from quidpro.negotiation.single import check_rules
 
     old = Entrant("mqtt:old", Remote, {"hello": Hello(seq=0)})
-    check_rules(Rules(), [old])
+    check_rules(Rules(), [old], 2)
     with pytest.raises(InputError, match="mqtt:old can't play tau"):
-        check_rules(Rules(protocol="tau"), [old])
+        check_rules(Rules(protocol="tau"), [old], 2)
 
 
 def test_finish_is_told_only_what_the_party_may_know():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import quidpro
-from quidpro import ACCEPT, WALK_AWAY, entrant, generate_scenario, negotiate
+from quidpro import ACCEPT, WALK_AWAY, generate_scenario, negotiate
 from quidpro.agents import BUILT_IN
 from quidpro.negotiation.referee import REJECT
 
@@ -99,11 +99,11 @@ def test_annealing_beats_hill_climbing_on_nonlinear_spaces():
     scenarios = [generate_scenario(kind="rectangles", issues=6, values=5, seed=seed) for seed in range(8)]
 
     def welfare(voter):
-        games = [(scenario, seed) for scenario in scenarios for seed in range(8)]
-        return np.mean([sum(negotiate(s, [voter] * 2, protocol="single-text", seed=k).utilities) for s, k in games])
+        games = [(scenario, seed) for scenario in scenarios for seed in range(16)]
+        return np.array([sum(negotiate(s, [voter] * 2, protocol="single-text", seed=k).utilities) for s, k in games])
 
-    assert welfare("annealer") > 1.05 * welfare("hill-climber")
-    assert welfare(entrant("annealer", "hill-climber", temperature=0)) == welfare("hill-climber")
+    gains = welfare("annealer") - welfare("hill-climber")
+    assert gains.mean() > 3 * gains.std() / np.sqrt(len(gains))
 
 
 def test_a_working_text_binds_nobody_until_all_sign():

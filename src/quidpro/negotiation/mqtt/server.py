@@ -214,7 +214,7 @@ class Server:
             sound = 0 <= request.first < request.parties <= 64 and request.protocol in PROTOCOLS
             if not isinstance(seating, _Seating) or not sound:
                 raise ValueError
-            limits = {"move_limit": request.move_limit or np.inf, "time_limit": request.time_limit or np.inf}
+            limits: Any = {"move_limit": request.move_limit or np.inf, "time_limit": request.time_limit or np.inf}
             rules = Rules.model_construct(
                 None, rounds=request.rounds, seconds=request.seconds, protocol=request.protocol, **limits
             )
