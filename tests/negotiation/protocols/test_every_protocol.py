@@ -44,6 +44,18 @@ def test_three_loops_agree_and_no_built_in_loses_by_a_deal(protocol, scenario, d
 
 
 @every_protocol
+@pytest.mark.parametrize("parties", [2, 3])
+def test_no_round_has_more_moves_than_the_compiled_loop_makes_room_for(protocol, parties):
+    class Erratic(quidpro.Agent):
+        def act(self, turn):
+            return quidpro.ACCEPT if turn.offer and self.random.random() < 0.4 else (self.random.randrange(3),)
+
+    for seed in range(40):
+        trace = negotiate(pie(parties), [Erratic] * parties, protocol=protocol, rounds=9, seed=seed).trace
+        assert np.bincount([move.round for move in trace]).max() <= PROTOCOLS[protocol].moves(parties)
+
+
+@every_protocol
 def test_three_loops_agree_on_a_space_too_large_to_list(protocol):
     for agents in ("zeuthen,frequency,micro", "conceder,random,annealer"):
         same_in_three_loops(HUGE, agents, protocol=protocol, rounds=25, information="full", first=2)

@@ -22,7 +22,7 @@ class Protocol(NamedTuple):
     step: Callable[[Board, Call, int], Call]
     """From a call and the move that answers it to the next call."""
     moves: Callable[[int], int]
-    """The most moves in a round, for a number of parties."""
+    """The most moves in a round, for a number of parties. The compiled loop writes them unchecked."""
     slots: Callable[[int, int, Any], int] = lambda *_: 0
     """The length of its ledger, for a number of parties, rounds and outcomes."""
 
@@ -33,6 +33,6 @@ PROTOCOLS = {
     "monotonic-concession": Protocol(MONOTONIC_CONCESSION, monotonic_concession.step, lambda parties: parties),
     "single-text": Protocol(SINGLE_TEXT, single_text.step, lambda parties: 2 * parties + 1),
     "multiple-offers": Protocol(MULTIPLE_OFFERS, multiple_offers.step, lambda parties: parties**2),
-    "tau": Protocol(TAU, tau.step, lambda parties: parties**2, tau.slots),
+    "tau": Protocol(TAU, tau.step, lambda parties: parties * (parties + 1), tau.slots),
     "one-to-many": Protocol(ONE_TO_MANY, one_to_many.step, lambda parties: 2 * parties - 2),
 }
