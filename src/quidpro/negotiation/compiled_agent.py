@@ -193,7 +193,7 @@ class _Relay:
                 self._glance(turn.text),
                 self._glance(turn.standing[self.place]),
             )
-            seat = Seat(*seat[:_ASKED], ASKED.index(turn.asked), text[UTILITY], own[KEY], seat.others, seat.views)  # type: ignore[call-arg]
+            seat = Seat(*seat[:_ASKED], ASKED.index(turn.asked), text[UTILITY], own[KEY], seat.others, seat.views)  # type: ignore[call-arg, arg-type]
         elif offer is None:
             offered = -math.inf
         else:

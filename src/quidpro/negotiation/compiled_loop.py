@@ -119,9 +119,18 @@ def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: W
         arena.disclosed if full else _NOTHING_DISCLOSED,
         radices(arena.space) if protocol.number == SINGLE_TEXT else _NO_DIGITS,
     )
+    general = (protocol.number != ALTERNATING_OFFERS or full) or None
     board = blank_board(arena.scenario, rules, 0, arena.tables.worth, partial(np.zeros, dtype=np.int64))
     _play(
-        arena.tables, players, fixtures, terms, board._replace(reservations=arena.reservations), beat, scratch, outcomes
+        arena.tables,
+        players,
+        fixtures,
+        terms,
+        general,
+        board._replace(reservations=arena.reservations),
+        beat,
+        scratch,
+        outcomes,
     )
     return outcomes
 
@@ -163,15 +172,18 @@ def _play(
     players: _Players,
     fixtures: Fixtures,
     terms: _Terms,
+    general: bool | None,
     blank: Board,
     beat: Ints,
     scratch: _Scratch,
     outcomes: Outcomes,
 ) -> None:
+    """`general` is None for alternating offers in private. Numba compiles that case apart, without the rest."""
     starts, utilities, levels, keys, entries, homes, worth, reservations, discounts = tables
     memory, stances, views, backed, seeds = scratch
-    parties, rounds, informed, notes = blank.parties, terms.rounds, views.shape[1], blank.notes
-    public = terms.protocol == ALTERNATING_OFFERS
+    parties, rounds, notes = blank.parties, terms.rounds, blank.notes
+    public = general is None or terms.protocol == ALTERNATING_OFFERS
+    informed = 0 if general is None else views.shape[1]
     for k in range(len(fixtures.ids)):
         beat[NEGOTIATION] = fixtures.ids[k]
         for seat in range(parties):

@@ -102,7 +102,7 @@ async def test_duplicate_late_malformed_and_oversized_messages_change_nothing(fo
             spoilt = [b"spoilt\xff", b'["spoilt"' + b"[" * 5000, json.dumps({"spoilt": 1, **data, "version": 2})]
             if box == outbox and data["session"]:
                 following = [{"type": "move", "seq": m["seq"] + step} for m in data["messages"] for step in (1, 2)]
-                bad = [[m | {"move": move} for m in following] for move in ("reject", [[1]], None)]
+                bad = [[m | {"move": move} for m in following] for move in ("refuse", [[1]], None)]
                 spoilt += [json.dumps({"spoilt": 1, **data, "messages": wrong}) for wrong in bad]
                 leave = [m | {"move": "walk-away"} for m in following]
                 spoilt.append(json.dumps({"spoilt": 1, **data, "session": "other", "messages": leave}))
