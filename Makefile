@@ -25,6 +25,8 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/concurrent_play.py
 	$(BIN)/python benchmarks/cluster.py
+	$(BIN)/python benchmarks/protocols.py
+	$(BIN)/python benchmarks/parts.py
 	$(BIN)/python benchmarks/combinatorial.py
 	$(BIN)/python benchmarks/auctions.py
 	$(BIN)/python benchmarks/assignment.py

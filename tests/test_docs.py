@@ -20,7 +20,7 @@ from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = json.loads((ROOT / "docs/protocol.schema.json").read_text())
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.name)
@@ -31,8 +31,10 @@ def test_the_examples_of_a_page(page, tmp_path, monkeypatch, request):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
-    for language, text in BLOCK.findall(page.read_text()):
-        if language == "python":
+    for language, name, text in BLOCK.findall(page.read_text()):
+        if name:  # the reader is told to save it
+            (tmp_path / name).write_text(text)
+        elif language == "python":
             exec(compile(text, page.name, "exec"), names)
         elif language == "sh":
             for line in re.findall(r"^quidpro (.*)", text, re.MULTILINE):

@@ -7,10 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
+    "agents.accuracy": "Accuracy",
+    "agents.composed": "Composed",
     "agents.conformance": "AgentCheck",
+    "agents.grids": "grid",
     "agents.names": "entrant",
     "api.auctions": "auction audit check_mechanism compare load_lies load_market",
     "api.bridging": "from_negmas to_negmas",
+    "api.composing": "compose model_accuracy",
     "api.deciding": "decide",
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
@@ -34,11 +38,11 @@ _HOMES = {
     "mechanisms.simulation": "Simulation",
     "mechanisms.tenders.tender": "Tender",
     "mechanisms.tolls.results": "Tolls",
-    "negotiation.agent": "Action Agent Turn",
+    "negotiation.agent": "Action Agent Conclusion Turn Vote",
     "negotiation.compiled_agent": "CompiledAgent Seat",
     "negotiation.mqtt.broker": "Broker",
     "negotiation.mqtt.host": "connect",
-    "negotiation.referee": "ACCEPT WALK_AWAY",
+    "negotiation.referee": "ACCEPT REJECT WALK_AWAY",
     "negotiation.result": "Move Negotiation",
     "pipeline.decision": "Deal Decision",
     "planning.coverage": "CoverageSet",
@@ -70,10 +74,15 @@ _HOMES = {
     "tournaments.settings": "Settings",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+_PACKAGES = {"agents": "agents", "mechanisms": "mechanisms", "parts": "agents.parts"}
 __all__ = sorted(_HOME_OF)
 
 if TYPE_CHECKING:
+    from quidpro.agents import parts as parts
+    from quidpro.agents.accuracy import Accuracy as Accuracy
+    from quidpro.agents.composed import Composed as Composed
     from quidpro.agents.conformance import AgentCheck as AgentCheck
+    from quidpro.agents.grids import grid as grid
     from quidpro.agents.names import entrant as entrant
     from quidpro.api.auctions import auction as auction
     from quidpro.api.auctions import audit as audit
@@ -83,6 +92,8 @@ if TYPE_CHECKING:
     from quidpro.api.auctions import load_market as load_market
     from quidpro.api.bridging import from_negmas as from_negmas
     from quidpro.api.bridging import to_negmas as to_negmas
+    from quidpro.api.composing import compose as compose
+    from quidpro.api.composing import model_accuracy as model_accuracy
     from quidpro.api.deciding import decide as decide
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate
@@ -117,12 +128,15 @@ if TYPE_CHECKING:
     from quidpro.mechanisms.tolls.results import Tolls as Tolls
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
+    from quidpro.negotiation.agent import Conclusion as Conclusion
     from quidpro.negotiation.agent import Turn as Turn
+    from quidpro.negotiation.agent import Vote as Vote
     from quidpro.negotiation.compiled_agent import CompiledAgent as CompiledAgent
     from quidpro.negotiation.compiled_agent import Seat as Seat
     from quidpro.negotiation.mqtt.broker import Broker as Broker
     from quidpro.negotiation.mqtt.host import connect as connect
     from quidpro.negotiation.referee import ACCEPT as ACCEPT
+    from quidpro.negotiation.referee import REJECT as REJECT
     from quidpro.negotiation.referee import WALK_AWAY as WALK_AWAY
     from quidpro.negotiation.result import Move as Move
     from quidpro.negotiation.result import Negotiation as Negotiation
@@ -179,8 +193,8 @@ else:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version("quidpro")
-        if name in ("agents", "mechanisms"):
-            return import_module(f"quidpro.{name}")
+        if name in _PACKAGES:
+            return import_module(f"quidpro.{_PACKAGES[name]}")
         if name not in _HOME_OF:
             raise AttributeError(f"module 'quidpro' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"quidpro.{_HOME_OF[name]}"), name)

@@ -34,6 +34,17 @@ def plain_key(key: object) -> str:
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
+def pieces(text: str, sign: str) -> list[str]:
+    """Split at a sign, but not within brackets."""
+    found, depth, start = [], 0, 0
+    for at, letter in enumerate(text):
+        depth = max(depth + (letter == "(") - (letter == ")"), 0)
+        if letter == sign and not depth:
+            found.append(text[start:at].strip())
+            start = at + 1
+    return [*found, text[start:].strip()]
+
+
 class Document(pydantic.BaseModel):
     """A mapping that a person types. Its keys may be in any letter case, and an unknown key is an error."""
 

@@ -1,5 +1,6 @@
 """The built-in agents, finding agents by name, and checking a user's own."""
 
+from quidpro.agents.composed import Champion, Composed, ExpectedUtility, NiceTitForTat, TradeOff
 from quidpro.agents.frequency import Frequency
 from quidpro.agents.micro import Micro
 from quidpro.agents.shopper import Shopper
@@ -25,9 +26,14 @@ BUILT_IN: dict[str, type[Agent]] = {
     "annealer": Annealer,
     "slow-concession": SlowConcession,
     "shopper": Shopper,
+    "trade-off": TradeOff,
+    "nice-tit-for-tat": NiceTitForTat,
+    "expected-utility": ExpectedUtility,
+    "champion": Champion,
 }
 
 __all__ = [
-    "BUILT_IN", "Annealer", "Boulware", "Conceder", "Frequency", "Hardliner", "HillClimber", "Linear", "Micro",
-    "Random", "Shopper", "SlowConcession", "TimeBased", "TitForTat", "Zeuthen",
+    "BUILT_IN", "Annealer", "Boulware", "Champion", "Composed", "Conceder", "ExpectedUtility", "Frequency", "Hardliner",
+    "HillClimber", "Linear", "Micro", "NiceTitForTat", "Random", "Shopper", "SlowConcession", "TimeBased", "TitForTat",
+    "TradeOff", "Zeuthen",
 ]  # fmt: skip

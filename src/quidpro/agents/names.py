@@ -9,7 +9,9 @@ from typing import Any
 
 from quidpro.agents import BUILT_IN
 from quidpro.agents.bridge import INSTALL, NEGOTIATOR, PORTS, is_of_negmas
+from quidpro.agents.composed import Composed, composed_entrant, design_in
 from quidpro.agents.human import Human
+from quidpro.agents.notation import call
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
@@ -17,7 +19,7 @@ from quidpro.negotiation.entrant import Entrant
 from quidpro.sources import find_class
 
 AgentLike = str | type[Any] | Agent | Entrant
-NAMED: dict[str, type[Agent]] = BUILT_IN | {"human": Human}
+NAMED: dict[str, type[Agent]] = BUILT_IN | {"composed": Composed, "human": Human}
 _BUILT_IN_NAMES = {kind: name for name, kind in NAMED.items()}
 _REMOTE = "mqtt:"
 
@@ -25,8 +27,8 @@ _REMOTE = "mqtt:"
 def entrant(agent: AgentLike, name: str | None = None, /, **parameters: Any) -> Entrant:
     """An agent under a name of your choice, with arguments for its constructor.
 
-    `agent` is a built-in's name, `file.py:Class`, `module:Class`, `mqtt:NAME`, a subclass of `Agent`, an instance of
-    one, or the class of a NegMAS negotiator.
+    `agent` is a built-in's name, parts as in `micro+next+bayesian`, `file.py:Class`, `module:Class`, `mqtt:NAME`, a
+    subclass of `Agent`, an instance of one, or the class of a NegMAS negotiator.
 
     >>> entrant("boulware", "very-late", exponent=20).name
     'very-late'
@@ -52,10 +54,9 @@ def resolve(
         merged = {**agent.parameters, **(parameters or {})}
         return resolve(merged.pop(NEGOTIATOR, agent.agent), name or agent.name, merged)
     if isinstance(agent, str):
-        found = _find(agent.strip(), folder)
-        agent, name = found, name or (agent.strip() if ":" in agent else None)
+        agent, name, parameters = _read(agent.strip(), name, parameters or {}, folder)
     kind = agent if isinstance(agent, type) else type(agent)
-    name = name or _BUILT_IN_NAMES.get(kind) or getattr(agent, "__name__", kind.__name__)
+    given, name = name, name or _BUILT_IN_NAMES.get(kind) or getattr(agent, "__name__", kind.__name__)
     with located(f"agent {name!r}"):
         if is_of_negmas(kind):
             from quidpro.agents.bridge.guest import guest
@@ -66,8 +67,21 @@ def resolve(
         made = Entrant(name, agent, parameters or {})
         if made.built_in and not isinstance(agent, type):  # its class and parameters can be stored, and so replayed
             made = Entrant(name, kind, {**vars(agent), **made.parameters})
+        if issubclass(kind, Composed) and kind.__init__ is Composed.__init__ and made.agent is kind:
+            made = composed_entrant(kind, given if kind is Composed else name, made.parameters, folder)
         _check(made)
         return made
+
+
+def _read(text: str, name: str | None, parameters: dict[str, Any], folder: Path) -> tuple[Any, Any, dict[str, Any]]:
+    """The class that a text names, the entrant's name, and its parameters with those in the text."""
+    with located(f"agent {text!r}"):
+        if design := design_in(text, folder):
+            return Composed, name or (None if parameters else text), design | parameters
+        head, written = call(text)
+        if not isinstance(written, dict):
+            raise InputError("write each parameter as parameter=value")
+    return _find(head, folder), name or (text if written or ":" in text else None), written | parameters
 
 
 @lru_cache(maxsize=256)
@@ -101,7 +115,7 @@ def _check(made: Entrant) -> None:
             inspect.signature(kind.__init__).bind(None, **made.parameters)
         except TypeError as error:
             raise InputError(f"its parameters don't fit its constructor: {error}") from None
-        if made.built_in:
+        if made.built_in and not issubclass(kind, Composed):
             kind(**made.parameters)
 
 

@@ -13,7 +13,7 @@ from quidpro.agents.conformance import AgentCheck, Game, check
 from quidpro.agents.human import Human
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.api.remote import as_known, joined, waited_for
-from quidpro.documents import read_document, validate
+from quidpro.documents import pieces, read_document, validate
 from quidpro.errors import InputError, located
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.mqtt.join import JoinLike
@@ -110,9 +110,7 @@ def tournament(
         with located(file) if file else nullcontext():
             programme.gather(given.scenarios, home)
     else:
-        programme.gather(
-            [scenarios] if isinstance(scenarios, str | os.PathLike | Scenario | ScenarioEntry) else scenarios, Path()
-        )
+        programme.gather(each_scenario(scenarios), Path())
     scratch = None if out or given.out else tempfile.TemporaryDirectory(prefix="quidpro-")
     folder = Path(scratch.name) if scratch else Path(out).expanduser() if out else home / str(given.out)
     with waited_for(entrants, broker or (given.broker and home / given.broker.expanduser())) as programme.entrants:
@@ -154,4 +152,8 @@ def check_agent(agent: AgentLike, *, raises: bool = True, **settings: Any) -> Ag
 
 
 def each_agent(agents: Iterable[AgentLike] | str) -> Iterable[AgentLike]:
-    return [name for name in agents.split(",") if name.strip()] if isinstance(agents, str) else agents
+    return [name for name in pieces(agents, ",") if name] if isinstance(agents, str) else agents
+
+
+def each_scenario(scenarios: Iterable[ScenarioLike] | ScenarioLike) -> Iterable[ScenarioLike]:
+    return [scenarios] if isinstance(scenarios, str | os.PathLike | Scenario | ScenarioEntry) else scenarios

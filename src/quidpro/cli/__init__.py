@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, auctions, negotiations, planning, remote, roads, scenarios, tournaments
+from quidpro.cli import agents, auctions, negotiations, parts, planning, remote, roads, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -36,6 +36,8 @@ for _command in (
     scenarios.convert,
     planning.problems,
     agents.agents,
+    parts.parts,
+    parts.models,
     agents.check_agent,
     auctions.mechanisms,
     auctions.check_mechanism,

@@ -29,18 +29,24 @@ def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
     lines = [f"\n{len(found)} from NegMAS, as {m}:NAME\n{', '.join(found)}" for m, found in modules.items()]
     if missing:
         lines.append(f"\nFor the ports of ANAC agents in {' and '.join(missing)}, run {INSTALL}")
-    show([*lines, "\nName your own as file.py:Class, module:Class or mqtt:NAME."])
+    show([*lines, "\nCompose one from `quidpro parts`, or name your own as file.py:Class, module:Class or mqtt:NAME."])
 
 
 def check_agent(
     agent: Annotated[str, typer.Argument(help="A built-in name, file.py:Class or module:Class.")],
+    protocol: options.Protocol = None,
+    information: options.Information = None,
     move_limit: options.MoveLimit = None,
     seed: options.Seed = None,
     json: options.Json = False,
 ) -> None:
     """Try an agent on awkward scenarios. Exits with 1 if it fails."""
     with agents_print_aside():
-        result = quidpro.check_agent(agent, raises=False, **options.given(move_limit=move_limit, seed=seed))
+        result = quidpro.check_agent(
+            agent,
+            raises=False,
+            **options.given(protocol=protocol, information=information, move_limit=move_limit, seed=seed),
+        )
     if json:
         show_json({**vars(result), "passed": bool(result)})
     else:

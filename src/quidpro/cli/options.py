@@ -18,7 +18,7 @@ Agents = Annotated[
     Option(
         "--agents",
         metavar="A,B",
-        help="Built-in names, file.py:Class, module:Class or mqtt:NAME; see `quidpro agents`.",
+        help="Built-in names, parts joined by +, file.py:Class, module:Class or mqtt:NAME; see `quidpro agents`.",
     ),
 ]
 Rounds = Annotated[int | None, Option(help="The deadline in rounds; 1000 if there is no other.")]
@@ -50,8 +50,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object in place of 
 
 
 def split(values: list[str] | None) -> list[str] | None:
-    """A list option may be repeated, or hold commas, or both."""
-    return None if values is None else [part.strip() for value in values for part in value.split(",") if part.strip()]
+    """A list option may be repeated, or hold commas, or both. A comma within brackets is none of its own."""
+    from quidpro.documents import pieces
+
+    return None if values is None else [part for value in values for part in pieces(value, ",") if part]
 
 
 def given(**options: Any) -> dict[str, Any]:

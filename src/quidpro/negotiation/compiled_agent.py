@@ -1,22 +1,19 @@
 """Agents whose one function is compiled, so that whole negotiations run without Python."""
 
-import inspect
 import math
 import struct
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numba import njit, types
-from numba.core.errors import NumbaError
-from numba.extending import is_jitted
+from numba import types
 from numpy.typing import NDArray
 
-from quidpro.errors import InputError
 from quidpro.frozen import Floats, read_only, remembered
 from quidpro.negotiation.agent import Action, Agent, Turn
+from quidpro.negotiation.contracts import Contract, Machine, compile_function
 from quidpro.negotiation.protocols import PROTOCOLS
 from quidpro.negotiation.protocols.board import ASKED
 from quidpro.negotiation.referee import ACCEPT, Signal
@@ -86,7 +83,10 @@ SEAT = types.NamedTuple(
     ],
     Seat,
 )
-ARGUMENTS = (SEAT, types.int64, types.float64, types.float64)
+STRATEGY = Contract(
+    (SEAT, types.int64, types.float64, types.float64), types.int64,
+    "seat, round, time, offered", "ACCEPT, WALK_AWAY or a rung's number",
+)  # fmt: skip
 
 
 class CompiledAgent(Agent):
@@ -121,33 +121,10 @@ class CompiledAgent(Agent):
         return self._relay.act(turn)
 
 
-class Machine(NamedTuple):
-    """A compiled strategy's two doors."""
-
-    call: Callable[[Seat, int, float, float], int]
-    address: int
-
-
-@cache
 def compile_strategy(strategy: Any) -> Machine:
-    dispatcher = strategy if is_jitted(strategy) else njit(strategy, boundscheck=True)
-    name = dispatcher.py_func.__qualname__
-    if len(inspect.signature(dispatcher.py_func).parameters) != len(ARGUMENTS):
-        raise InputError(f"{name} must be a static method of (seat, round, time, offered)")
-    try:
-        dispatcher.compile(ARGUMENTS)
-        if (returned := dispatcher.overloads[ARGUMENTS].signature.return_type) != types.int64:
-            if not isinstance(returned, types.Integer | types.IntEnumMember):
-                raise InputError(f"{name} must always return ACCEPT, WALK_AWAY or a rung's number, not {returned}")
-            dispatcher = njit(types.int64(*ARGUMENTS), boundscheck=True)(dispatcher.py_func)
-    except NumbaError as error:
-        raise InputError(f"Numba can't compile {name}:\n{error}") from None
-    compiled = dispatcher.overloads[ARGUMENTS]
-    _alive.append(dispatcher)
-    return Machine(compiled.entry_point, compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    return compile_function(strategy, STRATEGY)
 
 
-_alive: list[Any] = []  # machine code lasts only as long as its dispatcher
 _describers: WeakKeyDictionary[Ladder, Callable[[Outcome], bytes]] = WeakKeyDictionary()
 _disclosures: WeakKeyDictionary[Ladder, Floats] = WeakKeyDictionary()
 

@@ -19,8 +19,9 @@ from quidpro.negotiation.compiled_agent import (
     Seat,
     compile_strategy,
 )  # fmt: skip
+from quidpro.negotiation.contracts import shaped
 from quidpro.negotiation.entrant import Entrant
-from quidpro.negotiation.machine_code import borrowed, call_step, call_strategy, matrix, step_address
+from quidpro.negotiation.machine_code import borrowed, call_step, call_strategy, step_address
 from quidpro.negotiation.minutes import blank_board
 from quidpro.negotiation.protocols import ALTERNATING_OFFERS, PROTOCOLS, SINGLE_TEXT, alternating_offers
 from quidpro.negotiation.protocols.board import COUNTED, DRAFT, KEPT, NO_MOVE, NONE, START, TEXT, THREAD, Board
@@ -242,7 +243,8 @@ def _play(
                 borrowed(utilities)[low:high], borrowed(levels)[low:high], borrowed(stances)[seat],
                 borrowed(memory)[seat, :size], reservations[seat], discounts[seat], rounds, seeds[seat],
                 terms.protocol, asked, text, own,
-                matrix(terms.disclosed, low * informed, informed, high - low if informed else 0), borrowed(views)[seat],
+                shaped(terms.disclosed[low * informed :], (informed, high - low if informed else 0)),
+                borrowed(views)[seat],
             )  # fmt: skip
             beat[SEAT] = seat
             offered = worth[offer, seat] if offer >= 0 else -np.inf

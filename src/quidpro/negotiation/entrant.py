@@ -24,6 +24,8 @@ class Entrant:
     code: str | None = None
     private: bool = False
     """An agent elsewhere declares the name for its seeds, its fingerprint, and whether it has its own utility."""
+    foreign: bool = False
+    """Whether a user's code is among the parameters of a built-in class."""
 
     @property
     def kind(self) -> type[Agent]:
@@ -37,7 +39,7 @@ class Entrant:
     @cached_property
     def built_in(self) -> bool:
         """Whether it is quidpro's own strategy, which is quick, makes no faults, and plays one seed one way."""
-        return self.kind.__module__.startswith("quidpro.agents.") and self.compiled
+        return self.kind.__module__.startswith("quidpro.agents.") and self.compiled and not self.foreign
 
     @cached_property
     def asynchronous(self) -> bool:

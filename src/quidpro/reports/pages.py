@@ -8,13 +8,14 @@ from markupsafe import Markup
 
 from quidpro.errors import InputError, plain
 from quidpro.negotiation.result import Negotiation
-from quidpro.reports import auction_tables, audit_tables, plan_tables, tables, toll_tables
+from quidpro.reports import agent_tables, auction_tables, audit_tables, plan_tables, tables, toll_tables
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments.results import Tournament
 from quidpro.tournaments.store import make_folder
 
 if TYPE_CHECKING:
+    from quidpro.agents.accuracy import Accuracy
     from quidpro.mechanisms.auction import Auction
     from quidpro.mechanisms.audits.audit import Audit
     from quidpro.mechanisms.comparison import Comparison
@@ -24,7 +25,17 @@ if TYPE_CHECKING:
     from quidpro.planning.coverage import CoverageSet
 
     Result = (
-        Tournament | Negotiation | Analysis | CoverageSet | Decision | Auction | Simulation | Audit | Comparison | Tolls
+        Tournament
+        | Negotiation
+        | Analysis
+        | CoverageSet
+        | Decision
+        | Auction
+        | Simulation
+        | Audit
+        | Comparison
+        | Tolls
+        | Accuracy
     )
 
 
@@ -37,7 +48,7 @@ def write_report(result: "Result", folder: PathLike) -> Path:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"tables": tables, "plan_tables": plan_tables, "chart": _chart}
+    environment.globals |= {"tables": tables, "plan_tables": plan_tables, "agent_tables": agent_tables, "chart": _chart}
     environment.globals |= {"auction_tables": auction_tables, "audit_tables": audit_tables, "toll_tables": toll_tables}
     context = _tournament_context(result) if isinstance(result, Tournament) else {}
     page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)

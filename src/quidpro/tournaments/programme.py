@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from quidpro.agents.composed import Composed
+from quidpro.agents.grids import expand
 from quidpro.agents.human import Human
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.errors import InputError, listing
@@ -20,10 +22,12 @@ ScenarioLike = Scenario | PathLike | ScenarioEntry
 
 
 def gather_entrants(agents: Iterable[AgentLike | AgentEntry], folder: Path) -> list[Entrant]:
-    entrants = [
-        resolve(a.agent, a.name, a.parameters, folder) if isinstance(a, AgentEntry) else resolve(a, folder=folder)
-        for a in agents
-    ]
+    entrants: list[Entrant] = []
+    for given in agents:
+        if isinstance(given, AgentEntry):
+            entrants += expand(given.agent or Composed, given.name, given.all_parameters, given.grid, folder)
+        else:
+            entrants += [resolve(agent, folder=folder) for agent in (given if isinstance(given, list) else [given])]
     if not entrants:
         raise InputError("nothing to play: no agents were given")
     if any(entrant.kind is Human for entrant in entrants):

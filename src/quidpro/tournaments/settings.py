@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from quidpro.documents import Document
+from quidpro.documents import Document, pieces
 from quidpro.negotiation.rules import Rules
 from quidpro.scenarios.generators import Recipe
 
@@ -46,9 +46,27 @@ class ScenarioEntry(Document):
 
 
 class AgentEntry(Document):
-    agent: str
+    """Without `agent`, it is composed of its parts."""
+
+    agent: str | None = None
     name: str | None = None
     parameters: dict[str, Any] = Field(default_factory=dict)
+    bidding: Any = None
+    acceptance: Any = None
+    model: Any = None
+    grid: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def all_parameters(self) -> dict[str, Any]:
+        return self.parameters | {
+            role: part for role in ("bidding", "acceptance", "model") if (part := getattr(self, role)) is not None
+        }
+
+    @model_validator(mode="after")
+    def _names_something(self) -> "AgentEntry":
+        if not (self.agent or self.all_parameters or self.grid):
+            raise ValueError("'agent' is missing")
+        return self
 
 
 class TournamentFile(Settings):
@@ -65,7 +83,7 @@ class TournamentFile(Settings):
     @classmethod
     def _one_or_many(cls, given: Any, field: Any) -> Any:
         if isinstance(given, str) and field.field_name == "agents":
-            return given.split(",")
+            return pieces(given, ",")
         return [given] if isinstance(given, str | dict) else given
 
     def given_settings(self) -> dict[str, Any]:

@@ -43,9 +43,13 @@ def negotiator_class(entrant: Entrant) -> type[Any]:
         raise InputError(f"{entrant.name} plays in another process, so it can't go to NegMAS")
     if list(entrant.parameters) == [NEGOTIATOR]:
         return entrant.parameters[NEGOTIATOR]
-    if BUILT_IN.get(entrant.name) is entrant.agent and not entrant.parameters:
+    if entrant.name in BUILT_IN and _kind_of(entrant) == _kind_of(resolve(entrant.name)):
         return _built_in(entrant.name)
     return _made(_Held(entrant))
+
+
+def _kind_of(entrant: Entrant) -> tuple[Any, Any]:
+    return entrant.agent, entrant.parameters
 
 
 def _made(held: _Held) -> type[Any]:

@@ -15,7 +15,7 @@ from quidpro.agents.bridge.memory import memory_capped
 from quidpro.agents.bridge.mirror import Mirror
 from quidpro.agents.bridge.outlook import outlook_of
 from quidpro.errors import InputError
-from quidpro.negotiation.agent import Action, Agent, History, Turn
+from quidpro.negotiation.agent import Action, Agent, Conclusion, History, PublicMove, Turn
 from quidpro.negotiation.course import order_of_play
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
@@ -65,7 +65,7 @@ class Guest(Agent):
             raise mirror.stumble
         return action
 
-    def _begin(self, history: History) -> Mirror:
+    def _begin(self, history: History[PublicMove]) -> Mirror:
         """Only now is it known who opens."""
         order = order_of_play(history[0].seat if history else self.seat, self.parties)
         self._history = history
@@ -101,8 +101,7 @@ class Guest(Agent):
             return ACCEPT
         return self._own_offer if kind == ResponseType.NO_RESPONSE else WALK_AWAY
 
-    def __del__(self) -> None:
-        """The loops drop an agent when its negotiation is over. By then nothing can change the result."""
+    def finish(self, conclusion: Conclusion) -> None:
         if mirror := self._mirror:
             with suppress(Exception), self._generators:
                 self._catch_up(mirror)

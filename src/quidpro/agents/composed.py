@@ -1,0 +1,133 @@
+"""Agents that are put together from a bidding rule, an acceptance rule and an opponent model."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from quidpro.agents.parts import engine
+from quidpro.agents.parts.belief import Belief
+from quidpro.agents.parts.descriptions import (
+    PARTS,
+    ROLES,
+    PartLike,
+    is_built_in,
+    kind_named,
+    label,
+    plain_name,
+    read_part,
+    role_of,
+    written,
+)
+from quidpro.documents import pieces, plain_key
+from quidpro.errors import InputError, located, suggest
+from quidpro.frozen import Floats
+from quidpro.negotiation.compiled_agent import CompiledAgent
+from quidpro.negotiation.entrant import Entrant
+
+NO_MODEL = "none"
+
+
+class Composed(CompiledAgent):
+    """Any bidding rule, acceptance rule and opponent model, named as bidding+acceptance+model."""
+
+    design: ClassVar[Mapping[str, Any]] = {"bidding": "time-based", "acceptance": "next", "model": NO_MODEL}
+    """The parts that it has unless it is given others."""
+
+    def __init__(
+        self, bidding: PartLike | None = None, acceptance: PartLike | None = None, model: PartLike | None = None
+    ) -> None:
+        given = {"bidding": bidding, "acceptance": acceptance, "model": model}
+        self.bidding, self.acceptance, self.model = self.parts(
+            {k: v for k, v in given.items() if v is not None}
+        ).values()
+
+    @classmethod
+    def parts(cls, given: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+        """By role. `given` has parts by role, and single parameters of them as in `bidding.exponent`."""
+        wanted, changes = dict(cls.design), {role: dict[str, Any]() for role in ROLES}
+        for key, value in given.items():
+            role, _, parameter = plain_key(key).partition(".")
+            if role not in ROLES:
+                raise InputError(f"it has no part {key!r}; {suggest(key, ROLES)}")
+            (changes[role] if parameter else wanted)[parameter or role] = value
+        found = {}
+        for role, part in wanted.items():
+            with located(role):
+                absent = role == "model" and (part is None or (isinstance(part, str) and plain_name(part) == NO_MODEL))
+                if absent and changes[role]:
+                    raise InputError("there is none to take parameters")
+                made: Any = NO_MODEL if absent else read_part(part, ROLES[role], folder)
+                found[role] = type(made)(**(dict(made) | changes[role])) if changes[role] else made
+        return found
+
+    def memory(self) -> Floats:
+        return engine.starting_memory(
+            self, self.bidding, self.acceptance, None if self.model == NO_MODEL else self.model
+        )
+
+    def beliefs(self) -> list[Belief]:
+        """What its model now makes of each other party, in their order of play."""
+        return [] if self.model == NO_MODEL else engine.beliefs_in(self._start, self.space, self.parties - 1)
+
+    strategy = staticmethod(engine.strategy)
+
+
+class TradeOff(Composed):
+    """Concedes as `boulware` does, with the offers that are most like the others' own."""
+
+    design: ClassVar = {"bidding": "trade-off", "acceptance": "next", "model": "frequency"}
+
+
+class NiceTitForTat(Composed):
+    """Goes as far towards the Nash point, as it estimates that, as the others have come."""
+
+    design: ClassVar = {
+        "bidding": "nice-tit-for-tat",
+        "acceptance": "next | (time(0.98) & window)",
+        "model": "bayesian",
+    }
+
+
+class ExpectedUtility(Composed):
+    """Accepts, counters or leaves by expected utility, under Bayesian beliefs about its opponent."""
+
+    design: ClassVar = {"bidding": "expected-utility", "acceptance": "next", "model": "bayesian"}
+
+
+class Champion(Composed):
+    """Our strongest agent. It learns what the others want, holds out, and spends its last offers with care."""
+
+    # As `benchmarks/champion_search.py` printed it.
+    design: ClassVar = {
+        "bidding": "brinkmanship(nerve=1.32 bluff=0.0894 trust=0.856 pride=0.932 impatience=2.27 patience=0.109 "
+        "momentum=0.0932 grace=0.0428 hope=0.561 spread=0.285 credence=0.579 slack=-0.127 yielding=0.0905 "
+        "variety=0.0252)",
+        "acceptance": "next",
+        "model": "bayesian(noise=0.0499 doubt=0.131 conflict=0.143)",
+    }
+
+
+def composed_entrant(kind: type[Composed], name: str | None, given: Mapping[str, Any], folder: Path) -> Entrant:
+    """With every parameter written out, so that a store can play it again. By default its parts name it."""
+    parts = kind.parts(given, folder)
+    present = [part for part in parts.values() if part != NO_MODEL]
+    for part in present:
+        part.address()  # a part that doesn't compile stops the run before it starts
+    parameters = {role: part if part == NO_MODEL else written(part) for role, part in parts.items()}
+    return Entrant(name or "+".join(map(label, present)), kind, parameters, foreign=not all(map(is_built_in, present)))
+
+
+def design_in(name: str, folder: Path) -> dict[str, Any] | None:
+    """The parts of a name such as `micro+next+bayesian`, in any order, or None if it is no such name."""
+    texts = pieces(name, "+")
+    leads = [re.split(r"[()|&]", text.lstrip("( "))[0].strip() for text in texts]
+    if len(texts) < 2 or (":" in name and not any(plain_name(lead) in PARTS for lead in leads)):
+        return None
+    design: dict[str, Any] = {}
+    for text, lead in zip(texts, leads, strict=True):
+        role = "model" if plain_name(lead) == NO_MODEL else role_of(kind_named(lead, folder))
+        if role in design:
+            raise InputError(f"it has two parts for its {role}" + "; join rules with | or &" * (role == "acceptance"))
+        design[role] = text
+    return design
