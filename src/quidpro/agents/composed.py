@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from quidpro.agents.parts import engine
 from quidpro.agents.parts.belief import Belief
+from quidpro.agents.parts.brinkmanship import Brinkmanship
 from quidpro.agents.parts.descriptions import (
     PARTS,
     ROLES,
@@ -19,10 +21,11 @@ from quidpro.agents.parts.descriptions import (
     role_of,
     written,
 )
+from quidpro.agents.roaming import Roaming, is_vast
 from quidpro.documents import pieces, plain_key
 from quidpro.errors import InputError, located, suggest
 from quidpro.frozen import Floats
-from quidpro.negotiation.compiled_agent import CompiledAgent
+from quidpro.negotiation.compiled_agent import CompiledAgent, Relay
 from quidpro.negotiation.entrant import Entrant
 
 NO_MODEL = "none"
@@ -106,6 +109,16 @@ class Champion(Composed):
         "acceptance": "next",
         "model": "bayesian(noise=0.0499 doubt=0.131 conflict=0.143)",
     }
+
+    @property
+    def _keeps_to_its_ladder(self) -> bool:
+        """Other bidding rules may count on rungs that stay, as full information does."""
+        free = type(self.bidding) is Brinkmanship and self.model != NO_MODEL and not self.others
+        return not (free and is_vast(self.space))
+
+    @cached_property
+    def _relay(self) -> Relay:
+        return Relay(self) if self._keeps_to_its_ladder else Roaming(self)
 
 
 def composed_entrant(kind: type[Composed], name: str | None, given: Mapping[str, Any], folder: Path) -> Entrant:

@@ -113,9 +113,14 @@ class CompiledAgent(Agent):
     def _start(self) -> Floats:
         return np.array(self.memory(), float).ravel()
 
+    @property
+    def _keeps_to_its_ladder(self) -> bool:
+        """If not, it plays in the Python loop, through a relay of its own."""
+        return True
+
     @cached_property
-    def _relay(self) -> "_Relay":
-        return _Relay(self)
+    def _relay(self) -> "Relay":
+        return Relay(self)
 
     def act(self, turn: Turn) -> Action:
         return self._relay.act(turn)
@@ -136,7 +141,7 @@ def _disclosed(ladder: Ladder, others: tuple[Party, ...]) -> Floats:
     return _disclosures[ladder]
 
 
-class _Relay:
+class Relay:
     """Keeps a `Seat` up to date from `Turn`s, so that a compiled strategy can meet Python agents."""
 
     def __init__(self, agent: CompiledAgent) -> None:

@@ -92,7 +92,8 @@ class _Scratch(NamedTuple):
 def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch) -> Outcomes | None:
     """Gives None if an agent can't be made, which is for the Python loop to report.
 
-    So it does for single text in a space that is too large to list, whose drafts are on no ladder.
+    So it does for single text in a space that is too large to list, whose drafts are on no ladder, and for an
+    agent that leaves its ladder.
     """
     (count, parties), rules, beat = fixtures.lineups.shape, watch.rules, np.asarray(watch.beat)
     protocol, full = PROTOCOLS[rules.protocol], rules.information == "full"
@@ -104,6 +105,8 @@ def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: W
         return None
     finally:
         beat[SEAT] = NOBODY
+    if players is None:
+        return None
     endings, rounds, offers, sellers = np.empty((4, count), np.int64)
     moves = np.empty(rules.most_rounds * protocol.moves(parties) + 1, np.int64)
     outcomes = Outcomes(endings, rounds, np.empty(count), offers, sellers, moves)
@@ -149,7 +152,9 @@ def transcript(arena: Arena, outcomes: Outcomes) -> Transcript:
     return ended._replace(deal=deal, seller=int(outcomes.sellers[-1])) if ending == AGREEMENT else ended
 
 
-def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rules: Rules, beat: Ints) -> _Players:
+def _prepare(
+    arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rules: Rules, beat: Ints
+) -> _Players | None:
     """Each agent is made once for the batch. A user's, which may draw on its seed for that, comes in batches of one."""
     lineups, seed = fixtures.lineups, int(fixtures.seeds[0])
     addresses = np.zeros(len(entrants), np.int64)
@@ -161,6 +166,8 @@ def _prepare(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, rule
             beat[ROUND], beat[SEAT] = -1, seat
             agent = entrants[index].create(arena.briefing(seat, rules, seed))
             assert isinstance(agent, CompiledAgent)
+            if not agent._keeps_to_its_ladder:
+                return None
             addresses[index] = compile_strategy(type(agent).strategy).address
             memories.append(agent._start)
             spans[index, seat] = end, (end := end + len(memories[-1]))

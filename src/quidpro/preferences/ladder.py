@@ -24,12 +24,12 @@ class Ladder(Frozen, Sequence[Outcome]):
     """Outcomes in descending order of one utility. `utilities[k]` belongs to `ladder[k]`, its k-th *rung*.
 
     A listed space is here in full, with ties in the outcomes' own order. Of a larger one it holds about
-    20,000 outcomes that span the utility's range, chosen from that utility alone.
+    20,000 outcomes that span the utility's range, chosen from that utility alone, or else the given `rows`.
     """
 
-    def __init__(self, utility: Utility) -> None:
+    def __init__(self, utility: Utility, rows: Floats | None = None) -> None:
         self.space = utility.space
-        found = None if self.space.listed else _spread(utility)
+        found = None if self.space.listed else _spread(utility) if rows is None else rows
         values = utility.tabulate() if found is None else utility.evaluate(found)
         order = np.argsort(-values, kind="stable")
         self._utilities = read_only(values[order])

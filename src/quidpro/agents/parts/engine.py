@@ -59,6 +59,14 @@ def beliefs_in(memory: Floats, space: OutcomeSpace, others: int) -> list[Belief]
     return [Belief(space, table, row[RESERVATION], row[EXPONENT]) for table, row in zip(tables, records, strict=True)]
 
 
+def forget_rungs(seat: Seat, best_rung: int) -> None:
+    """After a change of ladder. `best_rung` is that of the best offer that it has had."""
+    memory, start = seat.memory, int(seat.memory[_OPPONENTS])
+    records = memory[start : start + COLUMNS * len(seat.stances)].reshape(-1, COLUMNS)
+    memory[_PREVIOUS] = -1
+    records[:, BEST_RUNG] = np.where(records[:, BEST] == seat.utilities[best_rung], best_rung, -1)
+
+
 @register_jitable(inline="always")
 def mind_of(seat: Seat, round: int, time: float, offered: float, chances: float, planned: float) -> Mind:
     memory, others, issues = seat.memory, len(seat.stances), seat.levels.shape[1]
