@@ -18,7 +18,13 @@ from common import FIELD, GENIUS, print_header, print_row
 import quidpro
 
 MOST_OUTCOMES = 1000  # NiceTitForTat scores every outcome at every move
-RUNS = {"100-plain": (100, False), "1000-plain": (1000, False), "100-discounted": (100, True)}
+LARGER = 3400
+RUNS = {
+    "100-plain": (100, False),
+    "1000-plain": (1000, False),
+    "100-discounted": (100, True),
+    "100-larger": (100, False),
+}
 """The rounds, and whether the field's utility functions shrink with time, as NegMAS's do, or stay as Genius's do."""
 
 
@@ -104,7 +110,10 @@ def main(folder: str = "results/champion", *runs: str) -> None:
     )
     print_header("Run", "Scenarios", "Champion", "Runner-up", "Lead", "95% interval", "Deals", "Welfare in self-play")
     for run in runs or [*RUNS, "negmas"]:
-        in_negmas(scenarios) if run == "negmas" else round_robin(run, scenarios, Path(folder))
+        if run == "negmas":
+            in_negmas(scenarios)
+        else:
+            round_robin(run, held_out(MOST_OUTCOMES, LARGER) if run == "100-larger" else scenarios, Path(folder))
 
 
 if __name__ == "__main__":
