@@ -16,10 +16,13 @@ _HOMES = {
     "api.bridging": "from_negmas to_negmas",
     "api.composing": "compose model_accuracy",
     "api.deciding": "decide",
+    "api.disclosing": "disclosure_study",
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
     "api.remote": "serve",
     "api.roads": "tolls",
+    "disclosure.strategy": "DisclosureStrategy Insider",
+    "disclosure.study": "Study",
     "errors": "BrokerError InputError",
     "mechanisms.auction": "Auction",
     "mechanisms.audits.audit": "Audit",
@@ -55,6 +58,7 @@ _HOMES = {
     "planning.options": "Options",
     "planning.problem": "Mixture Problem",
     "preferences.additive": "AdditiveUtility",
+    "preferences.declaration": "Declaration",
     "preferences.distribution": "Distribution",
     "preferences.issues": "Discrete Integer Real",
     "preferences.objectives": "Objectives",
@@ -95,6 +99,7 @@ if TYPE_CHECKING:
     from quidpro.api.composing import compose as compose
     from quidpro.api.composing import model_accuracy as model_accuracy
     from quidpro.api.deciding import decide as decide
+    from quidpro.api.disclosing import disclosure_study as disclosure_study
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate
     from quidpro.api.negotiating import negotiate_async as negotiate_async
@@ -103,6 +108,9 @@ if TYPE_CHECKING:
     from quidpro.api.planning import plan as plan
     from quidpro.api.remote import serve as serve
     from quidpro.api.roads import tolls as tolls
+    from quidpro.disclosure.strategy import DisclosureStrategy as DisclosureStrategy
+    from quidpro.disclosure.strategy import Insider as Insider
+    from quidpro.disclosure.study import Study as Study
     from quidpro.errors import BrokerError as BrokerError
     from quidpro.errors import InputError as InputError
     from quidpro.mechanisms.auction import Auction as Auction
@@ -153,6 +161,7 @@ if TYPE_CHECKING:
     from quidpro.planning.problem import Mixture as Mixture
     from quidpro.planning.problem import Problem as Problem
     from quidpro.preferences.additive import AdditiveUtility as AdditiveUtility
+    from quidpro.preferences.declaration import Declaration as Declaration
     from quidpro.preferences.distribution import Distribution as Distribution
     from quidpro.preferences.issues import Discrete as Discrete
     from quidpro.preferences.issues import Integer as Integer

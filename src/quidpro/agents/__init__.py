@@ -1,6 +1,6 @@
 """The built-in agents, finding agents by name, and checking a user's own."""
 
-from quidpro.agents.composed import Champion, Composed, ExpectedUtility, NiceTitForTat, TradeOff
+from quidpro.agents.composed import Champion, Composed, ExpectedUtility, Ignoring, NiceTitForTat, Sceptical, TradeOff, Trusting
 from quidpro.agents.frequency import Frequency
 from quidpro.agents.micro import Micro
 from quidpro.agents.shopper import Shopper
@@ -29,11 +29,14 @@ BUILT_IN: dict[str, type[Agent]] = {
     "trade-off": TradeOff,
     "nice-tit-for-tat": NiceTitForTat,
     "expected-utility": ExpectedUtility,
+    "trusting": Trusting,
+    "sceptical": Sceptical,
+    "ignoring": Ignoring,
     "champion": Champion,
 }
 
 __all__ = [
     "BUILT_IN", "Annealer", "Boulware", "Champion", "Composed", "Conceder", "ExpectedUtility", "Frequency", "Hardliner",
     "HillClimber", "Linear", "Micro", "NiceTitForTat", "Random", "Shopper", "SlowConcession", "TimeBased", "TitForTat",
-    "TradeOff", "Zeuthen",
+    "Ignoring", "Sceptical", "TradeOff", "Trusting", "Zeuthen",
 ]  # fmt: skip

@@ -9,6 +9,8 @@ from typing import Any, ClassVar
 from quidpro.agents.parts import engine
 from quidpro.agents.parts.belief import Belief
 from quidpro.agents.parts.brinkmanship import Brinkmanship
+from quidpro.agents.parts.declared import Declared
+from quidpro.negotiation.agent import Action, Turn
 from quidpro.agents.parts.descriptions import (
     PARTS,
     ROLES,
@@ -73,7 +75,25 @@ class Composed(CompiledAgent):
         """What its model now makes of each other party, in their order of play."""
         return [] if self.model == NO_MODEL else engine.beliefs_in(self._start, self.space, self.parties - 1)
 
+    @cached_property
+    def _relay(self) -> Relay:
+        return _Listening(self) if isinstance(self.model, Declared) else Relay(self)
+
     strategy = staticmethod(engine.strategy)
+
+
+class _Listening(Relay):
+    """Brings the declarations that are made during play to the model."""
+
+    def __init__(self, agent: Composed) -> None:
+        super().__init__(agent)
+        self.agent, self.known = agent, -1
+
+    def act(self, turn: Turn) -> Action:
+        if self.known != len(self.agent.declarations):
+            self.known = len(self.agent.declarations)
+            self.agent.model.hear(self.agent, engine.model_memory(self.seat.memory))
+        return super().act(turn)
 
 
 class TradeOff(Composed):
@@ -98,6 +118,24 @@ class ExpectedUtility(Composed):
     design: ClassVar = {"bidding": "expected-utility", "acceptance": "next", "model": "bayesian"}
 
 
+class Trusting(Composed):
+    """Believes what the others declare, and concedes as far as the Nash point that follows."""
+
+    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "declared"}
+
+
+class Sceptical(Composed):
+    """As `trusting`, until a party's offers contradict its declaration. From then on it goes by the offers."""
+
+    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "declared(tolerance=0.02)"}
+
+
+class Ignoring(Composed):
+    """Ignores declarations, and concedes as far as the Nash point that it estimates from the offers."""
+
+    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "bayesian"}
+
+
 class Champion(Composed):
     """Our strongest agent. It learns what the others want, holds out, and spends its last offers with care."""
 
@@ -118,7 +156,7 @@ class Champion(Composed):
 
     @cached_property
     def _relay(self) -> Relay:
-        return Relay(self) if self._keeps_to_its_ladder else Roaming(self)
+        return super()._relay if self._keeps_to_its_ladder else Roaming(self)
 
 
 def composed_entrant(kind: type[Composed], name: str | None, given: Mapping[str, Any], folder: Path) -> Entrant:

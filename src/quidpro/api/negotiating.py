@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quidpro.agents.conformance import AgentCheck, Game, check
 from quidpro.agents.human import Human
@@ -16,6 +16,8 @@ from quidpro.api.remote import as_known, joined, waited_for
 from quidpro.documents import pieces, read_document, validate
 from quidpro.errors import InputError, located
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.course import order_of_play
+from quidpro.negotiation.forum import Staged
 from quidpro.negotiation.mqtt.join import JoinLike
 from quidpro.negotiation.result import Negotiation
 from quidpro.negotiation.single import check_rules, play_async, play_here
@@ -27,6 +29,9 @@ from quidpro.tournaments.results import Tournament, load_tournament
 from quidpro.tournaments.run import run
 from quidpro.tournaments.settings import NegotiationSettings, ScenarioEntry, Settings, TournamentFile
 
+if TYPE_CHECKING:
+    from quidpro.disclosure.names import StrategyLike
+
 
 def negotiate(
     scenario: Scenario | PathLike,
@@ -34,6 +39,7 @@ def negotiate(
     *,
     first: int = 0,
     isolated: bool = False,
+    disclose: "Sequence[StrategyLike] | str | None" = None,
     broker: JoinLike | None = None,
     **settings: Any,
 ) -> Negotiation:
@@ -41,16 +47,17 @@ def negotiate(
 
     `settings` are `protocol`, `information`, `idle_rounds`, `rounds`, `seconds`, `seed`, `move_limit`, `time_limit`
     and `compiled`. Agents run in this process, unless `isolated` puts them in a worker, which outlasts one that
-    crashes the interpreter. For agents that are named `mqtt:NAME`, `broker` is the host's join file.
+    crashes the interpreter. For agents that are named `mqtt:NAME`, `broker` is the host's join file. `disclose` has a disclosure strategy for
+    each party, by which it declares before the first move.
     """
     scenario, entrants, rules = _prepared(scenario, agents, settings)
     users = [entrant for entrant in entrants if not (entrant.built_in or entrant.stands_in)]
     with waited_for(entrants, broker) as entrants:
-        scenario = as_known(scenario, entrants)
+        scenario = _staged(as_known(scenario, entrants), disclose, first, rules.seed)
         if not (isolated and users) or any(entrant.kind is Human for entrant in users):
-            return play_here(scenario, entrants, rules, rules.seed, first, rules.compiled)
+            return _unstaged(play_here(scenario, entrants, rules, rules.seed, first, rules.compiled))
     (result,) = play_isolated(scenario, [(entrants, first)], validate(settings, Settings))
-    return result
+    return _unstaged(result)
 
 
 async def negotiate_async(
@@ -58,13 +65,40 @@ async def negotiate_async(
     agents: Sequence[AgentLike] | str,
     *,
     first: int = 0,
+    disclose: "Sequence[StrategyLike] | str | None" = None,
     broker: JoinLike | None = None,
     **settings: Any,
 ) -> Negotiation:
     """`negotiate` on the running event loop, with the same result. Any number can run at once, and be cancelled."""
     scenario, entrants, rules = _prepared(scenario, agents, settings)
     async with joined(entrants, broker) as entrants:
-        return await play_async(as_known(scenario, entrants), entrants, rules, rules.seed, first, rules.compiled)
+        scenario = _staged(as_known(scenario, entrants), disclose, first, rules.seed)
+        return _unstaged(await play_async(scenario, entrants, rules, rules.seed, first, rules.compiled))
+
+
+def _staged(scenario: Scenario, disclose: "Sequence[StrategyLike] | str | None", first: int, seed: int) -> Scenario:
+    if disclose is None:
+        return scenario
+    from quidpro.disclosure.names import find_strategy
+    from quidpro.disclosure.stage import hold_stage
+
+    strategies = list(map(find_strategy, pieces(disclose, ",") if isinstance(disclose, str) else disclose))
+    if len(strategies) != len(scenario.parties):
+        raise InputError(f"{scenario.name} needs a disclosure strategy for each of its {len(scenario.parties)} parties")
+    for party, (name, _) in zip(scenario.parties, strategies, strict=True):
+        if party.private and name != "silent":
+            raise InputError(f"party {party.name!r} is private, so only its agent can declare; give it `silent`")
+    # The truthful speak first, so that a liar can use what they said.
+    order = sorted(order_of_play(first, len(strategies)), key=lambda seat: strategies[seat].name != "truthful")
+    return hold_stage(scenario, strategies, order, (seed, 0)).scenario
+
+
+def _unstaged(result: Negotiation) -> Negotiation:
+    """Scored by the true utilities."""
+    if not isinstance(staged := result.scenario, Staged):
+        return result
+    transcript = result.transcript._replace(declarations=staged.opening + result.declarations)
+    return replace(result, scenario=staged.truth, transcript=transcript)
 
 
 def _prepared(

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from quidpro.cli import agents, auctions, negotiations, parts, planning, remote, roads, scenarios, tournaments
+from quidpro.cli import agents, auctions, disclosure, negotiations, parts, planning, remote, roads, scenarios, tournaments
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for _command in (
     auctions.compare,
     roads.tolls,
     tournaments.tournament,
+    disclosure.disclosure,
     tournaments.report,
     negotiations.replay,
     tournaments.export,

@@ -23,6 +23,9 @@ def negotiate(
     information: options.Information = None,
     idle_rounds: options.IdleRounds = None,
     first: Annotated[int, Option(help="The seat that opens, from 0.")] = 0,
+    disclose: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Each party's disclosure strategy, such as truthful,fixed-pie.")
+    ] = None,
     profiles: options.Profiles = None,
     trace: Annotated[bool, Option("--trace", help="Show every move, not just the first and the last.")] = False,
     move_limit: options.MoveLimit = None,
@@ -43,6 +46,7 @@ def negotiate(
             split(agents) or [],
             first=first,
             isolated=True,
+            disclose=split(disclose),
             **limits,
             **given(seed=seed, compiled=compiled, broker=broker),
         )
@@ -72,6 +76,10 @@ def _show(result: "quidpro.Negotiation", moves: int | None, out: Path | None, js
         return show_json(result.to_dict())
     deal = f" on {tables.named_outcome(result.scenario, result.agreement)}" if result.agreement else ""
     heading = (tables.scenario_line(result.scenario), *result.scenario.notes)
+    heading += tuple(
+        f"{result.scenario.parties[seat].name} declared {said.summary}{f' in round {round}' * (round >= 0)}."
+        for seat, round, said in result.declarations
+    )
     traceback = result.fault.traceback.rstrip() or None if result.fault else None
     show(
         [*heading, tables.trace_table(result, moves), result.summary + deal, traceback, tables.payoffs_table(result)],

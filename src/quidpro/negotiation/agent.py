@@ -7,8 +7,10 @@ from random import Random
 from typing import NamedTuple, TypeVar, overload
 
 from quidpro.errors import InputError
+from quidpro.negotiation.forum import Announcement, Desk, refuse
 from quidpro.negotiation.referee import Signal
 from quidpro.negotiation.rules import Rules
+from quidpro.preferences.declaration import Declaration
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome, OutcomeSpace
 from quidpro.preferences.utility import Utility
@@ -129,6 +131,7 @@ class Briefing(NamedTuple):
     rules: Rules
     seed: int
     others: tuple[Party, ...] = ()
+    desk: Desk = Desk([], refuse)
 
 
 class Agent:
@@ -143,6 +146,16 @@ class Agent:
 
     def finish(self, conclusion: Conclusion) -> Awaitable[None] | None:
         """Write this to be told how it ended. Nothing that it does changes the result. It may be `async`."""
+
+    def declare(self, declaration: Declaration) -> None:
+        """Say something of its preferences, in its constructor or in a move. It need not be true unless it is verified."""
+        self._briefing.desk.post(declaration)
+
+    @cached_property
+    def declarations(self) -> History[Announcement]:
+        """The public ones so far, its own included, each with its `seat` and `round`."""
+        heard = self._briefing.desk.heard
+        return History(heard.__len__, heard.__getitem__)
 
     @cached_property
     def _briefing(self) -> Briefing:

@@ -13,6 +13,7 @@ from quidpro.frozen import Floats, Ints, read_only, remembered
 from quidpro.negotiation.agent import Briefing
 from quidpro.negotiation.course import Gate
 from quidpro.negotiation.entrant import Entrant, text_key
+from quidpro.negotiation.forum import Forum, closed_desk
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.chance import mix
 from quidpro.preferences.ladder import Ladder
@@ -49,10 +50,12 @@ class Arena:
         self.discounts = np.array([party.discount for party in scenario.parties])
         self.gate = Gate(self.space)
 
-    def briefing(self, seat: int, rules: Rules, seed: int) -> Briefing:
+    def briefing(self, seat: int, rules: Rules, seed: int, forum: Forum | None = None) -> Briefing:
+        """Without a `forum`, an agent hears the opening declarations, and can make none."""
         parties = self.scenario.parties
         others = (*parties[seat + 1 :], *parties[:seat]) if rules.information == "full" else ()
-        return Briefing(parties[seat], self.ladders[seat], seat, len(parties), rules, mix(seed, seat), others)
+        desk = forum.desk(seat) if forum else closed_desk(self.scenario)
+        return Briefing(parties[seat], self.ladders[seat], seat, len(parties), rules, mix(seed, seat), others, desk)
 
     @cached_property
     def worth(self) -> Callable[[Outcome], list[float]]:

@@ -17,6 +17,7 @@ from quidpro.negotiation.agent import Agent, Turn
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.course import Abandoned, agents_frames, blame
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.forum import Forum
 from quidpro.negotiation.minutes import Minutes
 from quidpro.negotiation.referee import OUT_OF_ROUNDS, OUT_OF_SECONDS, time_in
 from quidpro.negotiation.rules import Rules
@@ -37,7 +38,7 @@ async def play(arena: Arena, entrants: Sequence[Entrant], first: int, seed: int,
         if isinstance(table.end, Exception):
             raise table.end
         assert table.end is not None
-        transcript = table.minutes.transcript(table.round, table.end)
+        transcript = table.forum.noted(table.minutes.transcript(table.round, table.end))
         for agent in tuple(table.listeners):
             await epilogue.tell_async(
                 agent, epilogue.conclusion(agent.seat, table.minutes, transcript), rules.move_limit
@@ -56,6 +57,7 @@ class _Table:
         self.watch = Watch(beat := [0, -1, NOBODY], rules)
         self.stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
         self.minutes = Minutes(arena, rules, first, seed, self.stopwatch)
+        self.forum = Forum(arena.scenario, partial(beat.__getitem__, ROUND))
         self.order, self.entries = self.minutes.order, self.minutes.entries
         self.stand_ins: list[StandIn] = []
         self.listeners: list[Agent] = []
@@ -120,7 +122,7 @@ class _Table:
         self._follow()
 
     def _create(self, entrant: Entrant) -> None:
-        briefing = self.arena.briefing(self.seat, self.rules, self.seed)
+        briefing = self.arena.briefing(self.seat, self.rules, self.seed, self.forum)
         self.watch.beat[SEAT] = NOBODY if entrant.built_in or entrant.stands_in else self.seat
         agent = entrant.create(briefing)
         self.watch.beat[SEAT] = NOBODY

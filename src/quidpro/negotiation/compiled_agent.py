@@ -145,7 +145,7 @@ class Relay:
     """Keeps a `Seat` up to date from `Turn`s, so that a compiled strategy can meet Python agents."""
 
     def __init__(self, agent: CompiledAgent) -> None:
-        party, self.ladder, self.place, parties, rules, seed, self.others = agent._briefing
+        party, self.ladder, self.place, parties, rules, seed, self.others, _ = agent._briefing
         stances = np.full((parties - 1, LEVELS + len(self.ladder.space.issues)), -1.0)
         views = np.full((len(self.others), parties), -1.0)
         views[:, RESERVATION] = [other.reservation for other in self.others]

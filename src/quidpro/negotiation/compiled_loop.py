@@ -58,7 +58,7 @@ class Outcomes(NamedTuple):
     """Each deal, as an entry of the arena's tables."""
     sellers: Ints
     moves: Ints
-    """The moves of the last negotiation, then `NO_MOVE`."""
+    """A row for each negotiation, or only for the last: its moves, then `NO_MOVE`."""
 
 
 class _Players(NamedTuple):
@@ -89,7 +89,7 @@ class _Scratch(NamedTuple):
     seeds: Ints
 
 
-def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch) -> Outcomes | None:
+def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch, all_moves: bool = False) -> Outcomes | None:
     """Gives None if an agent can't be made, which is for the Python loop to report.
 
     So it does for single text in a space that is too large to list, whose drafts are on no ladder, and for an
@@ -108,7 +108,7 @@ def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: W
     if players is None:
         return None
     endings, rounds, offers, sellers = np.empty((4, count), np.int64)
-    moves = np.empty(rules.most_rounds * protocol.moves(parties) + 1, np.int64)
+    moves = np.empty((count if all_moves else 1, rules.most_rounds * protocol.moves(parties) + 1), np.int64)
     outcomes = Outcomes(endings, rounds, np.empty(count), offers, sellers, moves)
     scratch = _Scratch(
         np.empty((parties, (players.spans[..., 1] - players.spans[..., 0]).max())),
@@ -141,7 +141,7 @@ def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: W
 
 def transcript(arena: Arena, outcomes: Outcomes) -> Transcript:
     """Of the last negotiation played."""
-    moves, rows = outcomes.moves[: (outcomes.moves == NO_MOVE).argmax()].copy(), None
+    moves, rows = outcomes.moves[-1, : (outcomes.moves[-1] == NO_MOVE).argmax()].copy(), None
     ending, deal = int(outcomes.endings[-1]), int(outcomes.offers[-1])
     if not arena.space.listed:
         offers, where = np.flatnonzero(moves >= 0), moves == deal
@@ -205,6 +205,7 @@ def _play(
             parties, fixtures.firsts[k], blank.rounds, blank.idle_rounds, notes,
             blank.seen, blank.bids, blank.kept, blank.marks, blank.ledger, worth, reservations,
         )  # fmt: skip
+        moves = outcomes.moves[min(k, len(outcomes.moves) - 1)]
         call = (START, board.first, 0, NONE, NONE)
         move, made, standing, current, time = NO_MOVE, -1, NONE, -1, 0.0
         while True:
@@ -216,7 +217,7 @@ def _play(
                 move = notes[COUNTED]
             asked, seat, round, offer, _ = call
             if made >= 0:
-                outcomes.moves[made] = move
+                moves[made] = move
             made += 1
             if asked < 0:
                 break
@@ -262,7 +263,7 @@ def _play(
                 standing = low + move
                 move = entries[standing]
             backed[seat] = standing
-        outcomes.moves[made - 1 if asked == ~FAULT else made] = NO_MOVE
+        moves[made - 1 if asked == ~FAULT else made] = NO_MOVE
         outcomes.endings[k], outcomes.rounds[k], outcomes.times[k] = ~asked, current + 1, time
         outcomes.offers[k], outcomes.sellers[k] = max(offer, 0), max(notes[THREAD], 0)
     beat[SEAT] = NOBODY

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from quidpro.errors import InputError
@@ -11,6 +11,7 @@ from quidpro.negotiation.agent import OPEN, Act, Action, Agent, History, PublicM
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.course import ACCEPTED, Abandoned, Entry, blame, is_ctrl_c
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.forum import Forum
 from quidpro.negotiation.minutes import Minutes, foul
 from quidpro.negotiation.protocols.board import YES
 from quidpro.negotiation.referee import ACCEPT, FAULT, OUT_OF_ROUNDS, OUT_OF_SECONDS, time_in
@@ -31,6 +32,7 @@ def play(
     rules, beat = watch.rules, watch.beat
     stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
     minutes = Minutes(arena, rules, first, seed, stopwatch)
+    forum = Forum(arena.scenario, partial(beat.__getitem__, ROUND))
     players: dict[int, Player] = {}
     stand_ins: list[StandIn] = []
     listeners: dict[int, Agent] = {}
@@ -41,7 +43,7 @@ def play(
         beat[SEAT] = seat
         if known and (known.round, known.seat) == (-1, seat):
             raise Interruption(known)
-        agent = entrants[seat].create(arena.briefing(seat, rules, seed))
+        agent = entrants[seat].create(arena.briefing(seat, rules, seed, forum))
         if isinstance(agent, StandIn):
             stand_ins.append(agent)
             beat[SEAT] = NOBODY
@@ -77,6 +79,7 @@ def play(
         # A fault that the watch caught stands even if the agent swallowed its interruption.
         swallowed = None if isinstance(end, Fault) else watch.caught
         transcript = minutes.transcript(beat[ROUND], known or swallowed or end, played_on=bool(swallowed))
+        transcript = forum.noted(transcript)
         while listeners:
             epilogue.tell(*listeners.popitem(), minutes, transcript, beat)
         return transcript

@@ -10,6 +10,7 @@ import numpy as np
 from quidpro.documents import without_nan
 from quidpro.errors import counted
 from quidpro.frozen import Floats
+from quidpro.negotiation.forum import Announcement
 from quidpro.negotiation.minutes import blank_board, zero_list
 from quidpro.negotiation.protocols import PROTOCOLS
 from quidpro.negotiation.protocols.board import (
@@ -92,6 +93,11 @@ class Negotiation:
     @property
     def fault(self) -> Fault | None:
         return self.transcript.fault
+
+    @property
+    def declarations(self) -> tuple[Announcement, ...]:
+        """In order, also those that only a mediator would hear."""
+        return self.transcript.declarations
 
     @cached_property
     def deal(self) -> Floats | None:
@@ -202,6 +208,9 @@ class Negotiation:
             "utilities": self.utilities,
             "undiscounted": self.undiscounted,
             "fault": self.fault and {"agent": self.agents[self.fault.seat], **self.fault._asdict()},
+            "declarations": [
+                {"seat": seat, "round": round, "declared": said.summary} for seat, round, said in self.declarations
+            ],
             "trace": [move._asdict() for move in self.trace],
         }
         return without_nan(found) if self.scenario.private else found

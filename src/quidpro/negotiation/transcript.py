@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quidpro.frozen import Floats, Ints
+from quidpro.negotiation.forum import Announcement
 from quidpro.negotiation.watch import Fault
 from quidpro.preferences.space import OutcomeSpace
 
@@ -24,6 +25,7 @@ class Transcript(NamedTuple):
     """The offer that was agreed on. A stored transcript lacks this and the next, which follow from its moves."""
     seller: int = 0
     """Under one-to-many, the seat that closed with the buyer. Otherwise it is 0."""
+    declarations: tuple[Announcement, ...] = ()
 
     def offers(self, space: OutcomeSpace, moves: Ints) -> Floats:
         return space.rows(moves) if self.rows is None else self.rows[moves]

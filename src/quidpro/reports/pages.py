@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from quidpro.errors import InputError, plain
 from quidpro.negotiation.result import Negotiation
-from quidpro.reports import agent_tables, auction_tables, audit_tables, plan_tables, tables, toll_tables
+from quidpro.reports import agent_tables, auction_tables, audit_tables, disclosure_tables, plan_tables, tables, toll_tables
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments.results import Tournament
@@ -16,6 +16,7 @@ from quidpro.tournaments.store import make_folder
 
 if TYPE_CHECKING:
     from quidpro.agents.accuracy import Accuracy
+    from quidpro.disclosure.study import Study
     from quidpro.mechanisms.auction import Auction
     from quidpro.mechanisms.audits.audit import Audit
     from quidpro.mechanisms.comparison import Comparison
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
         | Audit
         | Comparison
         | Tolls
-        | Accuracy
+        | Accuracy | Study
     )
 
 
@@ -50,6 +51,7 @@ def write_report(result: "Result", folder: PathLike) -> Path:
     )
     environment.globals |= {"tables": tables, "plan_tables": plan_tables, "agent_tables": agent_tables, "chart": _chart}
     environment.globals |= {"auction_tables": auction_tables, "audit_tables": audit_tables, "toll_tables": toll_tables}
+    environment.globals["disclosure_tables"] = disclosure_tables
     context = _tournament_context(result) if isinstance(result, Tournament) else {}
     page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)
     make_folder(Path(folder))

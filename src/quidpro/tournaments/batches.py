@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from quidpro.negotiation import compiled_loop
 from quidpro.negotiation.arena import Arena
 from quidpro.negotiation.compiled_loop import Fixtures
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.forum import Announcement
 from quidpro.negotiation.referee import AGREEMENT, FAULT
 from quidpro.negotiation.single import play_fixture
 from quidpro.negotiation.transcript import Transcript
@@ -32,6 +33,8 @@ class Job(NamedTuple):
     entrants: Sequence[Entrant]
     settings: Settings
     keep_all_traces: bool = False
+    player: Callable[..., Iterator[Any]] | None = None
+    """Plays a batch in place of `play_batch`. Its records have the `ids` that they cover."""
 
     def replayable(self, scenario: int, lineups: Ints) -> Any:
         """Which line-ups quidpro can play again from the store alone. The others' traces are stored."""
@@ -50,6 +53,8 @@ class Batch(NamedTuple):
     """Single negotiations."""
     known: Mapping[int, Fault] = {}
     """By id, the faults that have killed a worker."""
+    task: Any = None
+    """For the job's own `player`."""
 
 
 class Trace(NamedTuple):
@@ -89,6 +94,7 @@ class Records(NamedTuple):
     """For each of those, the seat that closed with the buyer under one-to-many, and else 0."""
     faults: Mapping[int, Fault] = {}
     traces: Mapping[int, Trace] = {}
+    declarations: Mapping[int, tuple[Announcement, ...]] = {}
 
 
 def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[Records]:
@@ -130,4 +136,5 @@ def records_of(scenario: int, arena: Arena, played: dict[int, Transcript], trace
         np.array([transcript.seller for transcript in agreed], np.int64),
         {id: transcript.fault for id, transcript in played.items() if transcript.fault},
         traces,
+        {id: transcript.declarations for id, transcript in played.items() if transcript.declarations},
     )

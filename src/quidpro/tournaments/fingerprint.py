@@ -50,6 +50,11 @@ def fingerprint(entrant: Entrant) -> str:
     return _Walk(home).digest((content, releases))
 
 
+def code_of(value: object) -> str:
+    """The same for any object of a user's class."""
+    return _Walk(type(value).__module__).digest(value)
+
+
 def local_files(entrant: Entrant) -> set[Path]:
     """The Python files that an agent needs and that are not installed. A script's own classes travel by value."""
     walk = _Walk(entrant.kind.__module__)

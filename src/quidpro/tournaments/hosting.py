@@ -64,7 +64,7 @@ class _Hall:
 
     async def _deal(self, group: asyncio.TaskGroup) -> None:
         while True:
-            (scenario, games, _), arena = await self.batches.get()
+            (scenario, games, *_), arena = await self.batches.get()
             seeds = arena.seeds(self.job.settings.seed, self.job.entrants, games.lineups, games.firsts, games.repeats)
             for game in zip(
                 *(column.tolist() for column in (games.ids, games.lineups, games.firsts, seeds)), strict=True

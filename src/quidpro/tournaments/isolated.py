@@ -33,4 +33,5 @@ def play_isolated(
                 lineup, first = games[id]
                 moves, rows, _, times = records.traces[id].arrays(len(scenario.space.issues), len(lineup))
                 transcript = Transcript(ending, rounds, time, moves, rows, times, records.faults.get(id))
+                transcript = transcript._replace(declarations=records.declarations.get(id, ()))
                 yield Negotiation(scenario, tuple(entrant.name for entrant in lineup), first, settings, transcript)

@@ -119,7 +119,7 @@ def _serve(parcel: _Parcel, shared: Any, pipe: Connection, stacks: Path) -> None
                     if entrant.stands_in and not job.keep_all_traces and entrant not in connections:
                         connections[entrant] = entrant.kind.kept(entrant.parameters)
                         background.wait_for(connections[entrant].__aenter__())
-                for records in play_batch(job, arena, batch, watch):
+                for records in (job.player or play_batch)(job, arena, batch, watch):
                     pipe.send(records)
             except InputError as error:
                 pipe.send(InputError(f"{scenario.name}: {error}"))

@@ -7,6 +7,7 @@ from quidpro.agents.parts.belief import Belief
 from quidpro.agents.parts.brinkmanship import Brinkmanship
 from quidpro.agents.parts.choosing import favourite
 from quidpro.agents.parts.counting import Frequency, WindowedFrequency
+from quidpro.agents.parts.declared import Declared, FairShare
 from quidpro.agents.parts.influence import ExpectedUtility
 from quidpro.agents.parts.mind import Mind, appeal, demand, normalise
 from quidpro.agents.parts.offering import Micro, NiceTitForTat, TimeBased, TitForTat, TradeOff, Zeuthen
@@ -15,6 +16,7 @@ from quidpro.agents.parts.weights import Weights
 
 __all__ = [
     "Acceptance", "AllOf", "AnyOf", "Bayesian", "Belief", "Bidding", "Brinkmanship", "Constant", "ExpectedUtility",
+    "Declared", "FairShare",
     "Frequency", "LastChance", "Micro", "Mind", "Model", "Next", "NiceTitForTat", "Time", "TimeBased", "TitForTat",
     "TradeOff", "Weights", "Window", "WindowedFrequency", "Zeuthen",
     "appeal", "count_above", "demand", "favourite", "normalise",

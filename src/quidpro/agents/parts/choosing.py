@@ -4,7 +4,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from quidpro.agents.bidding import count_above, floor
-from quidpro.agents.parts.mind import Mind, appeal, estimate, modelled
+from quidpro.agents.parts.mind import CLAIM, Mind, appeal, estimate, modelled
 from quidpro.negotiation.compiled_agent import Seat
 from quidpro.preferences.chance import uniform
 
@@ -42,14 +42,14 @@ def favourite(seat: Seat, mind: Mind, least: int) -> int:
 
 @register_jitable
 def nash_rung(seat: Seat, mind: Mind) -> int:
-    """The rung with the greatest product of gains by the model."""
+    """The rung with the greatest product of gains, by the model and by the reservation values that it believes."""
     choices = count_above(seat, seat.reservation)
     found, record = 0, -np.inf
     for attempt in range(min(choices, _NASH_TRIES)):
         rung = tried(0, choices, _NASH_TRIES, 0.0, attempt)
         product = seat.utilities[rung] - floor(seat)
         for other in range(len(mind.opponents)):
-            product *= estimate(mind, other, seat.levels[rung])
+            product *= max(estimate(mind, other, seat.levels[rung]) - mind.opponents[other, CLAIM], 0.0)
         if product > record:
             found, record = rung, product
     return found

@@ -9,6 +9,7 @@ from quidpro.agents.parts import acceptance, offering
 from quidpro.agents.parts.bayesian import Bayesian
 from quidpro.agents.parts.brinkmanship import Brinkmanship
 from quidpro.agents.parts.counting import Frequency, WindowedFrequency
+from quidpro.agents.parts.declared import Declared, FairShare
 from quidpro.agents.parts.influence import ExpectedUtility
 from quidpro.agents.parts.part import Acceptance, Bidding, Model, Part
 from quidpro.agents.parts.weights import Weights
@@ -21,10 +22,10 @@ PARTS: dict[str, type[Part]] = {
     kind.title(): kind
     for kind in (
         *(offering.TimeBased, offering.TitForTat, offering.TradeOff, offering.Micro, offering.Zeuthen),
-        *(offering.NiceTitForTat, ExpectedUtility, Brinkmanship),
+        *(offering.NiceTitForTat, FairShare, ExpectedUtility, Brinkmanship),
         *(acceptance.Constant, acceptance.Next, acceptance.Time, acceptance.LastChance, acceptance.Window),
         *(acceptance.AnyOf, acceptance.AllOf),
-        *(Frequency, WindowedFrequency, Bayesian, Weights),
+        *(Frequency, WindowedFrequency, Bayesian, Declared, Weights),
     )
 }
 _JOINED = (acceptance.AnyOf, acceptance.AllOf)

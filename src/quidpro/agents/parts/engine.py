@@ -42,7 +42,7 @@ def starting_memory(agent: Agent, bidding: Bidding, acceptance: Acceptance, mode
     keys = 1 << min(4 * min(agent._briefing.rules.most_rounds, len(agent.ladder)), _MOST_KEYS - 1).bit_length()
     stretches = [
         np.column_stack([space.level_counts, [not isinstance(issue, Discrete) for issue in space.issues]]).ravel(),
-        np.tile([0, 0, 0, -np.inf, -np.inf, -1, *concession.PRIOR], others),
+        np.tile([0, 0, 0, -np.inf, -np.inf, -1, *concession.PRIOR, 0, 0], others),
         np.zeros(others * len(space.issues) * width),
         np.full(others * keys, -1),
         np.zeros(concession.diary_size(others, len(space.issues)) if model else 0),
@@ -57,6 +57,11 @@ def beliefs_in(memory: Floats, space: OutcomeSpace, others: int) -> list[Belief]
     records, tables = memory[starts[0] : starts[1]].reshape(others, -1).tolist(), memory[starts[1] : starts[2]].copy()
     tables = tables.reshape(others, len(space.issues), -1)
     return [Belief(space, table, row[RESERVATION], row[EXPONENT]) for table, row in zip(tables, records, strict=True)]
+
+
+def model_memory(memory: Floats) -> Floats:
+    parts = memory[int(memory[_PARTS]) :]
+    return parts[int(parts[-1 + 3 * 3]) : int(parts[3 * 3])]
 
 
 def forget_rungs(seat: Seat, best_rung: int) -> None:

@@ -40,14 +40,15 @@ MIND = types.NamedTuple(
 )
 SIZE, ORDERED = range(2)
 
-SEEN, DISTINCT, FRESH, FIRST, BEST, BEST_RUNG, RESERVATION, EXPONENT = range(8)
+SEEN, DISTINCT, FRESH, FIRST, BEST, BEST_RUNG, RESERVATION, EXPONENT, CLAIM, TRUST = range(10)
 """The columns of `Mind.opponents`.
 
 How many offers a party has been `SEEN` to back, how many were `DISTINCT`, and whether its latest is `FRESH`. The
 utility to this seat of its `FIRST` and its `BEST`, and the latter's rung or -1. Then the curve that its offers seem to
-follow by its own utility, from 1 down to `RESERVATION` as time ** `EXPONENT`.
+follow by its own utility, from 1 down to `RESERVATION` as time ** `EXPONENT`. Last, the reservation value that it
+has declared, its `CLAIM`, and the share of the estimates that is taken on `TRUST`.
 """
-COLUMNS = 8
+COLUMNS = 10
 
 
 @register_jitable

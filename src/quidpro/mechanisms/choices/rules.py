@@ -39,9 +39,8 @@ class VCG(_ChoiceRule):
 
     def run(self, bids: Bids[Choice]) -> Award:
         worths = bids.market.worths(bids.table)
-        others = _of_others(worths)
-        chosen = worths.sum(axis=1).argmax(axis=1)
-        return Award(_certain(chosen, worths), others.max(axis=2) - others[np.arange(len(chosen)), :, chosen])
+        chosen, payments = clarke(worths)
+        return Award(_certain(chosen, worths), payments)
 
     def claims(self, market: Choice) -> Collection[str]:
         return (TRUTHFUL, EFFICIENT, NO_DEFICIT, *[RATIONAL] * market.never_negative)
@@ -89,6 +88,12 @@ class Mediator(_ChoiceRule):
 
     def microseconds(self, market: Choice) -> float:
         return 100 + 10 * super().microseconds(market)
+
+
+def clarke(worths: Floats) -> tuple[Ints, Floats]:
+    """The outcome and the payments, from values by auction, bidder and outcome."""
+    others, chosen = _of_others(worths), worths.sum(axis=1).argmax(axis=1)
+    return chosen, others.max(axis=2) - others[np.arange(len(chosen)), :, chosen]
 
 
 def _certain(chosen: Ints, worths: Floats) -> Floats:

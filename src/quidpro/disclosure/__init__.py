@@ -1,0 +1,1 @@
+"""What lying about preferences gains, and what offers give away."""

@@ -1,0 +1,108 @@
+"""What each strategy does under each protocol, from trials that are paired with truthful ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from quidpro.disclosure.run import Cell
+from quidpro.disclosure.trials import BITS, DEAL, EVERYONE, FAULTY, PAYOFFS, SUSPICION, TAU, WELFARE
+from quidpro.frozen import Floats
+
+MEASURES = ("gain", "harm", "lost_welfare", "lost_deals", "leakage", "rank_correlation", "detected")
+NEGLIGIBLE = 1e-9
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Means within each scenario, and then over the scenarios. Differences are from the truthful run on the same seed."""
+
+    protocol: str
+    agent: str | None
+    """The agent in every seat, or None under a mechanism."""
+    strategy: str
+    gain: float
+    """In the liar's advantage, after any payments."""
+    harm: float
+    """The fall in the others' mean advantage."""
+    lost_welfare: float
+    """The fall in the sum of utilities."""
+    lost_deals: float
+    leakage: float
+    """The bits that the observer gains by the end on which of two outcomes the party prefers: 1 at most, 0 at least."""
+    rank_correlation: float
+    detected: float
+    intervals: dict[str, tuple[float, float]]
+    """For each of those, a 95% bootstrap interval from resampling scenarios."""
+    bits_by_time: tuple[float, ...]
+    """Below 0, the observer is misled."""
+    correlation_by_time: tuple[float, ...]
+    max_gain: float
+    """In any one scenario and seat."""
+    pays_in: float
+    """The share of scenarios and seats in which it gains."""
+    gain_if_everyone: float | None
+    """In the mean advantage, if all parties use it."""
+    faults: int
+    on_front: bool = False
+    """Whether no other strategy here gains as much and leaks as little."""
+
+    @property
+    def setting(self) -> str:
+        return self.protocol if self.agent is None else f"{self.protocol} ({self.agent})"
+
+    @property
+    def pays(self) -> bool:
+        """Whether the whole interval of its gain is above 0."""
+        return self.intervals["gain"][0] > NEGLIGIBLE
+
+
+def alarm_level(honest: Floats, false_alarms: float) -> float:
+    """The least suspicion that at most this share of honest runs exceeds. Evidence for a declaration is never an alarm."""
+    return max(np.quantile(honest.clip(max=1e300), 1 - false_alarms, method="higher").item(), NEGLIGIBLE)
+
+
+def effects(tables: Mapping[Cell, Floats], false_alarms: float, seed: int) -> Iterator[Effect]:
+    groups: dict[tuple[str, str | None], dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for cell in tables:
+        groups[cell.protocol, cell.agent][cell.strategy].append(cell)
+    for strategies in groups.values():
+        level = alarm_level(np.concatenate([tables[cell][:, SUSPICION] for cell in strategies["truthful"]]), false_alarms)
+        found = [_effect(tables, cells, level, seed) for cells in strategies.values()]
+        points = np.array([(effect.gain, -effect.leakage) for effect in found]).round(9)
+        for effect, point in zip(found, points, strict=True):
+            beaten = ((points >= point).all(axis=1) & (points > point).any(axis=1)).any()
+            yield Effect(**vars(effect) | {"on_front": not beaten})
+
+
+def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed: int) -> Effect:
+    by_scenario, together = defaultdict(list), []
+    for cell in cells:
+        own, honest = tables[cell], tables[cell._replace(strategy="truthful", seat=max(cell.seat, 0))]
+        change = (own[:, PAYOFFS:] - honest[:, PAYOFFS:]).mean(axis=0)
+        if cell.seat == EVERYONE:
+            together.append(change.mean())
+            continue
+        losses = (honest[:, [WELFARE, DEAL]] - own[:, [WELFARE, DEAL]]).mean(axis=0)
+        leaked, alarms = own[:, BITS:PAYOFFS].mean(axis=0), (own[:, SUSPICION] > level).mean()
+        harm = -np.delete(change, cell.seat).mean()
+        by_scenario[cell.scenario].append([change[cell.seat], harm, *losses, leaked[TAU - BITS - 1], leaked[-1], alarms, *leaked])
+    means = np.array([np.mean(rows, axis=0) for rows in by_scenario.values()]) + 0.0
+    picks = np.random.default_rng(abs(seed)).multinomial(len(means), np.full(len(means), 1 / len(means)), _RESAMPLES)
+    summary = np.vstack([means.mean(axis=0)[: len(MEASURES)], np.quantile(picks @ means[:, : len(MEASURES)] / len(means), [0.025, 0.975], axis=0)])
+    summary[:, MEASURES.index("leakage")] = summary[:, MEASURES.index("leakage")].clip(min=0)
+    gains = np.array([row[0] for rows in by_scenario.values() for row in rows])
+    bits, correlations = np.split(means.mean(axis=0)[len(MEASURES) :], 2)
+    return Effect(
+        *cells[0][1:4],  # type: ignore[arg-type]
+        *summary[0].tolist(),
+        intervals={name: (low, high) for name, low, high in zip(MEASURES, *summary[1:].tolist(), strict=True)},
+        bits_by_time=tuple(bits.tolist()),
+        correlation_by_time=tuple(correlations.tolist()),
+        max_gain=gains.max().item() + 0.0,
+        pays_in=(gains > NEGLIGIBLE).mean().item(),
+        gain_if_everyone=np.mean(together).item() if together else None,
+        faults=int(sum(tables[cell][:, FAULTY].sum() for cell in cells)),
+    )

@@ -1,0 +1,169 @@
+"""An independent Bayesian observer of one party. It sees the outcome space and that party's public moves, no more.
+
+Its prior is `Features.prior`, or if the party has declared, a mixture: the declaration is true, or it says nothing. An
+offer that is z standard deviations better than the mean outcome has features that lean by z times the utility's weights.
+How z falls is the party's *type*, which is unknown too, and one type's offers are pure noise. The likelihood is Gaussian,
+so the posterior is a mixture of Gaussians in closed form.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtri
+
+from quidpro.frozen import Floats, Ints
+from quidpro.preferences.declaration import Declaration
+from quidpro.preferences.features import features_of
+from quidpro.preferences.space import OutcomeSpace
+
+TIMES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
+"""When its beliefs are taken down. At 0 it has heard the declaration, and seen no offer."""
+PAIRS = 96
+
+# Each type's z starts at its highest, and loses this share of that as a power of time; and the type's prior.
+_TYPES = np.array([[0, 1, 0.16], [0.6, 4, 0.16], [1.6, 4, 0.16], [1.2, 1, 0.16], [1.6, 0.3, 0.16], [1, 0, 0.2]])
+_HONESTY = 0.9  # the prior that cheap talk is true
+_BIAS = 0.3  # the variance of what all of a party's offers share that is not its utility, such as courtesy
+_NONLINEAR = 0.002  # the variance of a utility that the features miss
+
+
+class Offers(NamedTuple):
+    """One party's offers in many negotiations, end to end."""
+
+    starts: Ints
+    outcomes: Ints
+    """Each as an index into `rows`."""
+    times: Floats
+    rows: Floats
+
+
+class Inference(NamedTuple):
+    chances: Floats
+    """By negotiation, time and pair, the chance that the party prefers the pair's first outcome."""
+    suspicion: Floats
+    """By negotiation, the log-odds that the offers add against the declaration."""
+
+
+class Observer:
+    def __init__(self, space: OutcomeSpace) -> None:
+        self.space, self.features = space, features_of(space)
+        self.pairs = space.sample(2 * PAIRS, np.random.default_rng(1))
+        """The outcomes that it is asked to compare, two by two."""
+        self._asked = self.features.of(self.pairs)
+        reach = 1.25 * math.sqrt(max(self._asked[0].shape[1], 1))  # a sum of bounded terms has a bounded best
+        count = int(min(space.size, 2**12))
+        self._ranks = ndtri(1 - (np.arange(count) + 0.5) / min(space.size, 1e15)).clip(max=reach)
+
+    def infer(self, declaration: Declaration | None, offers: Offers) -> Inference:
+        features, hypotheses, honesty = self.features, [self.features.prior] * 2, 0.0
+        if declaration is not None and declaration.public:
+            hypotheses[1], honesty = declaration.heard(self.space).belief, 1 if declaration.verified else _HONESTY
+        games = len(offers.starts) - 1
+        found = Inference(np.empty((games, len(TIMES), PAIRS)), np.zeros(games))
+        priors = np.array(hypotheses)
+        _infer(
+            priors[:, 0].copy(), priors[:, 1].copy(), float(honesty), features.means, features.squares, self._ranks,
+            offers.starts, offers.outcomes, offers.times, *features.of(offers.rows), *self._asked, *found,
+        )  # fmt: skip
+        return found
+
+
+@njit(cache=True)
+def _infer(
+    means: Floats, variances: Floats, honesty: float, centres: Floats, squares: Floats, ranks: Floats,
+    starts: Ints, outcomes: Ints, times: Floats, places: Ints, values: Floats,
+    asked_places: Ints, asked_values: Floats, chances: Floats, suspicion: Floats,
+) -> None:  # fmt: skip
+    """`means` and `variances` have a row for the prior and one for the declaration."""
+    types, features = len(_TYPES), len(centres)
+    sums, totals, strengths = np.empty((types, features)), np.empty(types), np.empty(types)
+    posterior, seen_in = np.empty((2, 2, features)), np.full(len(places), -1)
+    scratch, evidence = np.empty((types, 2, features)), np.zeros(2)
+    for game in range(len(starts) - 1):
+        sums[:], totals[:], strengths[:], evidence[:] = 0, 0, 0, 0
+        at, shown = starts[game], 0
+        for moment in range(len(TIMES)):
+            news = moment == 0
+            while at < starts[game + 1] and times[at] <= TIMES[moment]:
+                if seen_in[outcomes[at]] != game:  # a repeat says nothing new
+                    seen_in[outcomes[at]], news = game, True
+                    for kind in range(types):
+                        z = ranks[0] * (1 - _TYPES[kind, 0] * times[at] ** _TYPES[kind, 1])
+                        z = min(z, ranks[min(shown, len(ranks) - 1)]) if _TYPES[kind, 1] else 0.0
+                        totals[kind], strengths[kind] = totals[kind] + z, strengths[kind] + z * z
+                        for column in range(places.shape[1]):
+                            sums[kind, places[outcomes[at], column]] += z * values[outcomes[at], column]
+                    shown += 1
+                at += 1
+            if not news or (moment == 0 and game > 0):
+                chances[game, moment] = chances[game, moment - 1] if moment else chances[0, 0]
+                continue
+            for side in range(2 if honesty else 1):
+                evidence[side] = _update(
+                    means[side], variances[side], variances[0], centres, squares, sums, totals, strengths, scratch,
+                    posterior[side],
+                )  # fmt: skip
+            odds = math.exp(min(evidence[0] - evidence[1], 600.0))
+            belief = honesty / (honesty + (1 - honesty) * odds) if 0 < honesty < 1 else honesty
+            chances[game, moment] = 0
+            for side, weight in enumerate((1 - belief, belief)):
+                if weight > 0:
+                    _compare(posterior[side], asked_places, asked_values, weight, chances[game, moment])
+        suspicion[game] = evidence[0] - evidence[1] if honesty else 0.0
+
+
+@njit(cache=True)
+def _update(
+    means: Floats, variances: Floats, prior: Floats, centres: Floats, squares: Floats,
+    sums: Floats, totals: Floats, strengths: Floats, scratch: Floats, posterior: Floats,
+) -> float:  # fmt: skip
+    """The posterior's two moments over all types, and the log of the evidence against pure noise."""
+    logs = np.log(_TYPES[:, 2])
+    for kind in range(len(logs)):
+        spread = 1.0
+        for f in range(len(means)):
+            information, lean = strengths[kind] * squares[f], sums[kind, f] - totals[kind] * centres[f]
+            wide = variances[f] + _BIAS * prior[f]
+            surprise, dilution = lean - information * means[f], 1 / (1 + information * wide)
+            scratch[kind, 0, f] = means[f] + variances[f] * surprise * dilution
+            scratch[kind, 1, f] = variances[f] * (1 - information * variances[f] * dilution)
+            logs[kind] += means[f] * (lean - information * means[f] / 2) + wide * surprise * surprise * dilution / 2
+            spread *= dilution
+            if spread < 1e-200:
+                logs[kind], spread = logs[kind] + math.log(spread) / 2, 1.0
+        logs[kind] += math.log(spread) / 2
+    weights = np.exp(logs - logs.max())
+    posterior[:] = 0
+    for kind, weight in enumerate(weights / weights.sum()):
+        for f in range(len(means)):
+            posterior[0, f] += weight * scratch[kind, 0, f]
+            posterior[1, f] += weight * (scratch[kind, 1, f] + scratch[kind, 0, f] ** 2)
+    for f in range(len(means)):
+        posterior[1, f] = max(posterior[1, f] - posterior[0, f] ** 2, 0.0)
+    return logs.max() + math.log(weights.sum())
+
+
+@njit(cache=True)
+def _compare(posterior: Floats, places: Ints, values: Floats, weight: float, chances: Floats) -> None:
+    for pair in range(len(chances)):
+        lead, spread = 0.0, _NONLINEAR
+        for column in range(places.shape[1]):
+            one, other = places[2 * pair, column], places[2 * pair + 1, column]
+            ours, theirs = values[2 * pair, column], values[2 * pair + 1, column]
+            lead += posterior[0, one] * ours - posterior[0, other] * theirs
+            if one == other:
+                spread += posterior[1, one] * (ours - theirs) ** 2
+            else:
+                spread += posterior[1, one] + posterior[1, other]
+        chances[pair] += weight * 0.5 * math.erfc(-lead / math.sqrt(2 * spread))
+
+
+def leakage(chances: Floats, utilities: Floats) -> tuple[Floats, Floats]:
+    """Bits gained on a comparison over the prior's coin toss, and Kendall's τ, by the true `utilities` of the pairs."""
+    order = np.sign(utilities[::2] - utilities[1::2])
+    if not (decided := order != 0).any():
+        return np.zeros(chances.shape[:-1]), np.zeros(chances.shape[:-1])
+    edge = (chances[..., decided] - 0.5) * order[decided]
+    return np.log2((1 + 2 * edge).clip(min=2e-4)).mean(axis=-1), np.sign(edge.round(12)).mean(axis=-1)

@@ -1,0 +1,90 @@
+"""The disclosure stage: the parties declare in turn, before the first move."""
+
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from quidpro.disclosure.names import Named
+from quidpro.disclosure.strategy import Insider, DisclosureStrategy
+from quidpro.errors import InputError, located
+from quidpro.negotiation.entrant import text_key
+from quidpro.negotiation.forum import Announcement, Staged
+from quidpro.preferences.declaration import Declaration
+from quidpro.preferences.utility import Utility
+from quidpro.scenarios.scenario import Scenario
+
+Payoff = Callable[[Staged, int], float]
+"""What a seat truly gets in a staged scenario."""
+
+
+class Manner(NamedTuple):
+    """What a study makes of every declaration."""
+
+    public: bool = True
+    verified: bool = False
+    overheard: bool = False
+    """Whether later speakers know even what only a mediator was told, as an auditor's liar does."""
+
+
+class Stage(NamedTuple):
+    scenario: Staged
+    struck: frozenset[int]
+    """The seats whose declarations failed verification, and were not passed on."""
+
+
+def hold_stage(
+    truth: Scenario,
+    strategies: Sequence[Named],
+    order: Sequence[int],
+    seed: object,
+    manner: Manner = Manner(),  # noqa: B008
+    payoff: Payoff | None = None,
+) -> Stage:
+    """Each seat in `order` hears those before it."""
+    parties, opening, struck = list(truth.parties), list[Announcement](), set[int]()
+    for seat in order:
+        party, (name, strategy) = truth.parties[seat], strategies[seat]
+
+        def passed_on(said: Declaration | None, seat: int = seat) -> list[Announcement]:
+            if said is None:
+                return []
+            if not manner.public or (manner.verified and not said.noise):
+                said = said.changed(public=said.public and manner.public, verified=said.verified or (manner.verified and not said.noise))
+            party = truth.parties[seat]
+            return [] if said.verified and not said.is_true_of(party.utility, party.reservation) else [Announcement(seat, -1, said)]
+
+        def worth(said: Declaration, seat: int = seat) -> float:
+            assert payoff is not None
+            return payoff(Staged(truth, parties, [*opening, *passed_on(said, seat)]), seat)
+
+        heard = [said.declaration for said in opening if said.declaration.public or manner.overheard]
+        random = np.random.default_rng(text_key(f"{seed} {truth.digest} {seat}"))
+        me = Insider(party.utility, party.reservation, heard, random, payoff and worth)
+        with located(f"strategy {name!r} of {party.name!r}"):
+            said, acted_on = _asked(strategy, me)
+        announced = passed_on(said)
+        opening += announced
+        struck |= {seat} if said is not None and not announced else set()
+        parties[seat] = party if acted_on is party.utility else replace(party, utility=acted_on)
+    return Stage(Staged(truth, parties, opening), frozenset(struck))
+
+
+def _asked(strategy: DisclosureStrategy, me: Insider) -> tuple[Declaration | None, Utility]:
+    try:
+        said = strategy.declare(me)
+        if not isinstance(said, Declaration | None):
+            raise InputError(f"`declare` must return a quidpro.Declaration or None, not {type(said).__name__}")
+        acted_on = strategy.act_on(me, said)
+    except InputError:
+        raise
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise InputError(f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})") from error
+    if said is not None:
+        said.check(me.space)
+    if not isinstance(acted_on, Utility):
+        raise InputError(f"`act_on` must return a Utility, not {type(acted_on).__name__}")
+    return said, acted_on
