@@ -326,3 +326,20 @@ def test_every_listed_negotiator_takes_a_seat(capsys):
     assert set(FIELD) < set(names)
     scenario = quidpro.Scenario(replace(party, reservation=0.1) for party in tied().parties)
     assert [name for name in names if negotiate(scenario, [name, "hardliner"], rounds=1).fault] == []
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("protocol", ["monotonic-concession", "single-text", "multiple-offers", "tau", "one-to-many"])
+def test_a_negotiator_answers_the_offer_in_question_under_every_protocol(protocol):
+    deals = 0
+    for seed, parties in enumerate((2, 2, 3, 3)):
+        scenario = quidpro.generate_scenario(
+            issues=3, values=4, parties=parties, reservation=0.3, opposition=0.6, seed=seed
+        )
+        for guest in ("negmas.sao:BoulwareTBNegotiator", "negmas_negolog:ConcederAgent"):
+            result = quidpro.negotiate(scenario, [*["linear"] * (parties - 1), guest], protocol=protocol, rounds=30)
+            assert result.fault is None
+            assert result.ending != "walk-away"
+            assert result.undiscounted[-1] >= 0.3
+            deals += result.ending == "agreement"
+    assert deals >= 4

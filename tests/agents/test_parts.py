@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import cycle, product
 from textwrap import dedent
 
@@ -10,6 +12,8 @@ import quidpro
 from quidpro import InputError, compose, negotiate, parts
 from quidpro.agents.composed import Composed
 from quidpro.agents.parts.descriptions import PARTS
+from quidpro.negotiation.protocols import PROTOCOLS
+from quidpro.tournaments.fingerprint import fingerprint
 
 from support import pie, play, records, run, run_json, small_scenarios, table
 
@@ -70,6 +74,7 @@ def test_a_time_based_rule_stops_at_its_final_aspiration():
         ("time(0.5)", 5),
         ("last-chance", 9),
         ("time(0.7) & window", 8),
+        ("window", 1),
         ("time(0.7) & window(mean)", 7),
         ("constant(0.7) | (time(0.3) & constant(0.4))", 4),
         (parts.Constant(0.7) | parts.Time(0.3) & parts.Constant(0.4), 4),
@@ -81,6 +86,17 @@ def test_an_acceptance_rule_accepts_when_it_should(acceptance, round):
     lineup = [compose(parts.TimeBased(final=1), acceptance), scripted(3, 6, 1, 1, 4, 1, 2, 3, 4, 1)]
     result = negotiate(pie(), lineup, rounds=10, first=1)
     assert (result.trace[-1].round if result.agreement else None) == round
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_the_last_chance_is_taken_under_every_protocol(protocol):
+    assert negotiate(
+        pie(reservation=-1), ["time-based(final=1)+last-chance"] * 2, protocol=protocol, rounds=20
+    ).agreement
+
+
+def test_a_lone_part_is_an_agent():
+    assert quidpro.entrant("time-based(8)").parameters == compose(parts.TimeBased(8)).parameters
 
 
 def test_no_rule_accepts_less_than_the_reservation_value():
@@ -174,6 +190,8 @@ class TestNames:
             ("micro(3)+next", "micro takes no parameters"),
             ("micro+time(0.9", "brackets"),
             ("micro+next|", "unknown part ''"),
+            ("expected-utility(risk=3)", "as bidding.risk"),
+            ("frequency(rate=2)", "the part of that name does"),
             ("boulware(8)", "parameter=value"),
             ("champion(biding=micro)", "no part 'biding'; did you mean 'bidding'"),
             ("micro+" + "(" * 40 + "next" + ")" * 40, "nested too deeply"),
@@ -242,6 +260,12 @@ class TestTournaments:
                 if mind.round == 3:
                     raise ValueError("dropped it")
 
+        class Reckless(parts.Bidding):
+            @staticmethod
+            def rule(seat, mind):
+                parts.normalise(mind, 0)
+                return int(parts.appeal(seat, mind, len(seat.utilities) * (mind.round == 2)))
+
         class Wordy(parts.Bidding):
             @staticmethod
             def rule(seat, mind):
@@ -255,6 +279,11 @@ class TestTournaments:
         assert [(fault.agent, fault.message) for fault in results.faults] == [(clumsy, "ValueError: dropped it")]
         assert negotiate(pie(), [fussy, "linear"]).agreement == (3,)
         assert results.replay(1).trace
+        assert negotiate(pie(slices=200), [f"{file}:Reckless+next", "linear"]).fault[1:3] == (2, "exception")
+        made = f"quidpro.compose('time-based(final=1)', {f'{file}:Fussy(0.3)'!r})"
+        ask = f"import quidpro.tournaments.fingerprint as f, quidpro; print(f.fingerprint({made}))"
+        assert subprocess.check_output([sys.executable, "-c", ask], text=True).strip() == fingerprint(fussy)
+        assert fingerprint(compose("time-based(final=1)", f"{file}:Fussy(0.4)")) != fingerprint(fussy)
         with pytest.raises(InputError, match="must always return"):
             compose(f"{file}:Wordy")
 

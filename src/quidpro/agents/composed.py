@@ -1,12 +1,13 @@
 """Agents that are put together from a bidding rule, an acceptance rule and an opponent model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from quidpro.agents.parts import engine
+from quidpro.agents.parts.acceptance import AllOf, AnyOf
 from quidpro.agents.parts.belief import Belief
 from quidpro.agents.parts.brinkmanship import Brinkmanship
 from quidpro.agents.parts.descriptions import (
@@ -42,17 +43,19 @@ class Composed(CompiledAgent):
     ) -> None:
         given = {"bidding": bidding, "acceptance": acceptance, "model": model}
         self.bidding, self.acceptance, self.model = self.parts(
-            {k: v for k, v in given.items() if v is not None}
+            {k: v for k, v in given.items() if v is not None}, None
         ).values()
 
     @classmethod
-    def parts(cls, given: Mapping[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    def parts(cls, given: Mapping[str, Any], folder: Path | None) -> dict[str, Any]:
         """By role. `given` has parts by role, and single parameters of them as in `bidding.exponent`."""
         wanted, changes = dict(cls.design), {role: dict[str, Any]() for role in ROLES}
         for key, value in given.items():
             role, _, parameter = plain_key(key).partition(".")
             if role not in ROLES:
-                raise InputError(f"it has no part {key!r}; {suggest(key, ROLES)}")
+                owners = {role_of(kind) for kind in PARTS.values() if role in kind.model_fields}
+                hint = f"write a part's parameter as {owners.pop()}.{role}" if len(owners) == 1 else suggest(key, ROLES)
+                raise InputError(f"it has no part {key!r}; {hint}")
             (changes[role] if parameter else wanted)[parameter or role] = value
         found = {}
         for role, part in wanted.items():
@@ -60,6 +63,8 @@ class Composed(CompiledAgent):
                 absent = role == "model" and (part is None or (isinstance(part, str) and plain_name(part) == NO_MODEL))
                 if absent and changes[role]:
                     raise InputError("there is none to take parameters")
+                if changes[role] and isinstance(read_part(part, ROLES[role], folder), AnyOf | AllOf):
+                    raise InputError("it joins several rules, so list whole rules, such as next|time(0.9)")
                 made: Any = NO_MODEL if absent else read_part(part, ROLES[role], folder)
                 found[role] = type(made)(**(dict(made) | changes[role])) if changes[role] else made
         return found
@@ -131,11 +136,15 @@ def composed_entrant(kind: type[Composed], name: str | None, given: Mapping[str,
     return Entrant(name or "+".join(map(label, present)), kind, parameters, foreign=not all(map(is_built_in, present)))
 
 
-def design_in(name: str, folder: Path) -> dict[str, Any] | None:
-    """The parts of a name such as `micro+next+bayesian`, in any order, or None if it is no such name."""
+def design_in(name: str, folder: Path, taken: Container[str]) -> dict[str, Any] | None:
+    """The parts of a name such as `micro+next+bayesian`, in any order, or None if it is no such name.
+
+    A lone part is one too, unless its name is `taken` by a whole agent.
+    """
     texts = pieces(name, "+")
     leads = [re.split(r"[()|&]", text.lstrip("( "))[0].strip() for text in texts]
-    if len(texts) < 2 or (":" in name and not any(plain_name(lead) in PARTS for lead in leads)):
+    built_in = any(plain_name(lead) in PARTS for lead in leads)
+    if not built_in if ":" in name else len(texts) < 2 and (not built_in or plain_name(leads[0]) in taken):
         return None
     design: dict[str, Any] = {}
     for text, lead in zip(texts, leads, strict=True):

@@ -12,6 +12,7 @@ from quidpro.agents.bridge import INSTALL, NEGOTIATOR, PORTS, is_of_negmas
 from quidpro.agents.composed import Composed, composed_entrant, design_in
 from quidpro.agents.human import Human
 from quidpro.agents.notation import call
+from quidpro.agents.parts.descriptions import PARTS
 from quidpro.errors import InputError, located, suggest
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import CompiledAgent, compile_strategy
@@ -76,7 +77,7 @@ def resolve(
 def _read(text: str, name: str | None, parameters: dict[str, Any], folder: Path) -> tuple[Any, Any, dict[str, Any]]:
     """The class that a text names, the entrant's name, and its parameters with those in the text."""
     with located(f"agent {text!r}"):
-        if design := design_in(text, folder):
+        if design := design_in(text, folder, NAMED):
             return Composed, name or (None if parameters else text), design | parameters
         head, written = call(text)
         if not isinstance(written, dict):
@@ -111,7 +112,8 @@ def _check(made: Entrant) -> None:
     elif made.parameters or not made.built_in:
         try:
             if kind.__init__ is object.__init__ and made.parameters:
-                raise TypeError("it takes none")
+                twin = (own := _BUILT_IN_NAMES.get(kind)) in PARTS
+                raise TypeError("it takes none" + f"; the part of that name does, as in {own}(...)+next" * twin)
             inspect.signature(kind.__init__).bind(None, **made.parameters)
         except TypeError as error:
             raise InputError(f"its parameters don't fit its constructor: {error}") from None
@@ -123,6 +125,8 @@ def _find(name: str, folder: Path) -> Any:
     if ":" not in name:
         if (kind := NAMED.get(name.lower().replace("_", "-"))) is None:
             hint = f"name its class too, as {name}:Class" if name.endswith(".py") else suggest(name, NAMED)
+            if name[:1].isupper() or name.startswith("negmas"):
+                hint += "; a NegMAS negotiator goes by module:Class, as `quidpro agents` lists them"
             raise InputError(f"unknown agent {name!r}; {hint}")
         return kind
     with located(f"agent {name!r}"):

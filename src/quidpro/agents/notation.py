@@ -12,7 +12,9 @@ def call(text: str) -> tuple[str, Any]:
     """A name, and what follows it in brackets: parameters by name, or one bare value."""
     if not (parts := re.fullmatch(r"([^()]+)\(([^()]*)\)", text.strip())):
         if ":" not in text and ("(" in text or ")" in text):
-            raise InputError(f"the brackets in {text!r} don't fit; write name(parameter=value ...)")
+            raise InputError(
+                f"the brackets in {text!r} don't fit; write name(a=1 b=2), since in a YAML list a comma ends a value"
+            )
         return text.strip(), {}
     name, words = parts[1].strip(), re.sub(r"\s*=\s*", "=", parts[2]).replace(",", " ").split()
     if len(words) == 1 and "=" not in words[0]:

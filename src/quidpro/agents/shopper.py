@@ -1,6 +1,7 @@
 """A buyer that plays several sellers off against each other (after Rahwan, Kowalczyk and Pham 2002)."""
 
 import numpy as np
+from numba.extending import register_jitable
 
 from quidpro.agents.bidding import accept_or_offer, aspiration, count_above, floor, lean
 from quidpro.agents.endgame import closing
@@ -18,7 +19,8 @@ class Shopper(Boulware):
     def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         best = second = -np.inf
         for seller in range(len(seat.stances) if seat.memory[1] else 0):
-            if seat.stances[seller, KEY] >= 0:
+            # A closed thread shows the offer in hand, which is no alternative to itself.
+            if seat.stances[seller, KEY] >= 0 and not _repeated(seat, seller):
                 worth = seat.stances[seller, UTILITY]
                 best, second = max(best, worth), max(second, min(best, worth))
         outside = second if offered >= best else best
@@ -32,3 +34,11 @@ class Shopper(Boulware):
 
     def memory(self) -> Floats:
         return np.array([self.exponent, self.seat == BUYER and self.protocol == "one-to-many"])
+
+
+@register_jitable
+def _repeated(seat: Seat, seller: int) -> bool:
+    found = False
+    for earlier in range(seller):
+        found |= seat.stances[earlier, KEY] == seat.stances[seller, KEY]
+    return found

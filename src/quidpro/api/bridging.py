@@ -1,9 +1,12 @@
 """`to_negmas` and `from_negmas`."""
 
+import os
+from pathlib import Path
 from typing import Any, overload
 
 from quidpro.agents.names import AgentLike, resolve
 from quidpro.errors import InputError, located
+from quidpro.scenarios.files import load_scenario
 from quidpro.scenarios.formats.negmas_objects import party_of, space_of
 from quidpro.scenarios.scenario import Scenario
 
@@ -17,6 +20,10 @@ def to_negmas(ours: Scenario | AgentLike, /) -> Any:
 
     An agent is given as to `negotiate`. A discount becomes an `ExpDiscountedUFun` over relative time.
     """
+    if isinstance(ours, os.PathLike) or (
+        isinstance(ours, str) and ":" not in ours and Path(ours).suffix and Path(ours).exists()
+    ):
+        ours = load_scenario(ours)
     if isinstance(ours, Scenario):
         from quidpro.agents.bridge.preferences import negmas_scenario
 

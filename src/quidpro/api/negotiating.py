@@ -71,6 +71,8 @@ def _prepared(
     scenario: Scenario | PathLike, agents: Sequence[AgentLike] | str, settings: dict[str, Any]
 ) -> tuple[Scenario, list[Entrant], NegotiationSettings]:
     rules = validate(settings, NegotiationSettings)
+    if not isinstance(scenario, Scenario | str | os.PathLike):
+        raise InputError("give a quidpro.Scenario or a path; `from_negmas` converts a scenario of NegMAS's")
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     entrants = [resolve(agent) for agent in each_agent(agents)]
     if any(entrant.kind is Human for entrant in entrants):

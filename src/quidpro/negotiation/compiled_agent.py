@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from quidpro.frozen import Floats, read_only, remembered
 from quidpro.negotiation.agent import Action, Agent, Turn
 from quidpro.negotiation.contracts import Contract, Machine, compile_function
+from quidpro.negotiation.course import IllegalMoveError
 from quidpro.negotiation.protocols import PROTOCOLS
 from quidpro.negotiation.protocols.board import ASKED
 from quidpro.negotiation.referee import ACCEPT, Signal
@@ -58,7 +59,8 @@ class Seat(NamedTuple):
     own: float
     """The `KEY` of its own offer as the others last saw it, which tells whether a later one was void.
 
-    It is -1 before there is one, and under alternating offers, where every offer counts.
+    It is -1 before there is one, and under alternating offers, where every offer counts. Under
+    one-to-many it means nothing.
     """
     others: Floats
     """With full information, a row for each other party, as in `stances`, with its utility for each rung."""
@@ -193,8 +195,10 @@ class Relay:
         if 0 <= rung < len(seat.utilities):
             self.backed = self.ladder.outcome(rung)
             return self.backed
+        if rung not in _SIGNALS:
+            raise IllegalMoveError(f"named rung {rung}, and its ladder has rungs 0 to {len(seat.utilities) - 1}")
         self.backed = offer
-        return _SIGNALS.get(rung, rung)  # type: ignore[arg-type]
+        return _SIGNALS[rung]
 
     def _note(self, row: int, outcome: Outcome) -> None:
         self.rows[row][:] = self.describe(outcome)

@@ -20,6 +20,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType,
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import BaseModel
 
 from quidpro.agents.bridge import NEGOTIATOR, PORTS
 from quidpro.negotiation.entrant import Entrant
@@ -31,6 +32,8 @@ ENGINE = 1
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")})
 _UNSAID = {"__module__", "__doc__", "__dict__", "__weakref__", "__firstlineno__", "__annotations__", "__slotnames__"}
 _UNSAID |= {"_abc_impl", "__qualname__", "__annotate_func__", "__annotations_cache__", "__dataclass_fields__"}
+_PYDANTIC = ("__pydantic_", "__signature__", "__class_vars__", "__private_attributes__", "model_config")
+"""Its schemas hold addresses."""
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
@@ -112,13 +115,18 @@ class _Walk:
         if isinstance(value, type | FunctionType):
             self.modules.add(value.__module__ or "")
         if isinstance(value, type):
-            return value.__bases__, *(item for item in vars(value).items() if item[0] not in _UNSAID)
+            said = [
+                item for item in vars(value).items() if item[0] not in _UNSAID and not item[0].startswith(_PYDANTIC)
+            ]
+            return value.__bases__, *said, *((name, field.default) for name, field in _fields(value).items())
         if isinstance(value, FunctionType):
             return _function(value)
         if isinstance(value, CodeType):
             return value.co_code, value.co_exceptiontable, value.co_names, value.co_consts
         if isinstance(value, BuiltinFunctionType):
             return (value.__qualname__,)
+        if isinstance(value, BaseModel):
+            return type(value), *value
         if isinstance(value, set | frozenset):
             return sorted(map(self.digest, value))
         if isinstance(value, MappingProxyType):
@@ -138,6 +146,10 @@ class _Walk:
         files = [file for folder in getattr(module, "__path__", ()) for file in sorted(Path(folder).rglob("*.py"))]
         files = files or [Path(getattr(module, "__file__", None) or "")]
         return [_Source(file, home_of(module.__name__)) for file in files if file.suffix == ".py"]
+
+
+def _fields(kind: type) -> dict[str, Any]:
+    return kind.model_fields if issubclass(kind, BaseModel) else {}
 
 
 def _state(value: Any) -> Iterable[Any]:

@@ -199,3 +199,13 @@ def test_walking_away_closes_only_that_thread():
     result = negotiate(pie(3), ["linear", Answers(WALK_AWAY), "linear"], protocol="one-to-many")
     assert (result.seller, [move.thread for move in result.trace].count(1)) == (2, 2)
     assert negotiate(pie(3), ["linear", *[Answers(WALK_AWAY)] * 2], protocol="one-to-many").ending == "walk-away"
+
+
+def test_a_seller_that_has_left_is_no_outside_option():
+    class Gone(quidpro.Agent):
+        def act(self, turn):
+            return quidpro.WALK_AWAY
+
+    lineups = (["shopper", "boulware"], ["shopper", "boulware", Gone])
+    alone, left = (quidpro.negotiate(pie(len(a), 100), a, protocol="one-to-many", rounds=100) for a in lineups)
+    assert left.agreement == alone.agreement

@@ -1,5 +1,6 @@
 """One of our agents in NegMAS's `SAOMechanism`."""
 
+import inspect
 import math
 import random
 from dataclasses import replace
@@ -11,7 +12,7 @@ from negmas.sao import ResponseType, SAOCallNegotiator, SAOResponse, SAOState
 
 from quidpro.errors import InputError
 from quidpro.negotiation import background
-from quidpro.negotiation.agent import Action, Briefing, History, PublicMove, Turn
+from quidpro.negotiation.agent import Action, Briefing, Conclusion, History, PublicMove, Turn
 from quidpro.negotiation.course import Gate
 from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
@@ -42,6 +43,16 @@ class Envoy(SAOCallNegotiator):
 
     def on_negotiation_start(self, state: Any) -> None:
         self._forget()
+
+    def on_negotiation_end(self, state: Any) -> None:
+        if self._agent is not None:
+            ending = "agreement" if state.agreement is not None else "walk-away" if state.broken else "rounds"
+            history = History(self._moves.__len__, self._moves.__getitem__)
+            told = Conclusion(
+                ending, state.agreement and self._known(state.agreement), min(state.relative_time, 1), history
+            )
+            if inspect.iscoroutine(pending := self._agent.finish(told)):
+                background.wait_for(pending, users=True)
 
     def on_preferences_changed(self, changes: list[Any]) -> None:
         """An agent's utility is fixed, so a new one takes over, with the history so far."""

@@ -18,6 +18,8 @@ from quidpro.errors import InputError
 from quidpro.negotiation.agent import Action, Agent, Conclusion, History, PublicMove, Turn
 from quidpro.negotiation.course import order_of_play
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.protocols import DEFAULT
+from quidpro.negotiation.protocols.board import MEDIATOR
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
 
 _SIGNALS = {ACCEPT: ResponseType.ACCEPT_OFFER, WALK_AWAY: ResponseType.END_NEGOTIATION}
@@ -53,21 +55,27 @@ class Guest(Agent):
                 return work(*arguments)
 
     def _move(self, turn: Turn) -> Action:
-        mirror = self._mirror or self._begin(turn.history)
-        if self.seconds:
+        mirror, posed = self._mirror or self._begin(turn.history), self.protocol != DEFAULT
+        if self.seconds or posed:
             mirror.now = turn.time
-        self._catch_up(mirror)
+        if posed:
+            other = (self.seat + 1) % self.parties if turn.proposer in (None, MEDIATOR, self.seat) else turn.proposer
+            mirror.pose(other or 0, turn.offer and self._outlook.shown(turn.offer))
+        else:
+            self._catch_up(mirror)
         try:
             action = self._action(mirror.ask(), turn)
         except Exception as error:
             raise error from (mirror.stumble or error.__cause__)
         if action is WALK_AWAY and mirror.stumble:
             raise mirror.stumble
+        if posed and isinstance(action, tuple):
+            mirror.repeat(self.seat, ResponseType.REJECT_OFFER, self._outlook.shown(action))
         return action
 
     def _begin(self, history: History[PublicMove]) -> Mirror:
         """Only now is it known who opens."""
-        order = order_of_play(history[0].seat if history else self.seat, self.parties)
+        order = order_of_play(history[0].seat if history and self.protocol == DEFAULT else self.seat, self.parties)
         self._history = history
         shortcuts.before_start(self._negotiator, self._function)
         self._mirror = Mirror(
@@ -104,8 +112,11 @@ class Guest(Agent):
     def finish(self, conclusion: Conclusion) -> None:
         if mirror := self._mirror:
             with suppress(Exception), self._generators:
-                self._catch_up(mirror)
-                mirror.end()
+                if self.protocol == DEFAULT:
+                    self._catch_up(mirror)
+                    mirror.end()
+                else:
+                    mirror.end(conclusion.agreement and self._outlook.shown(conclusion.agreement))
                 shortcuts.after_end(self._negotiator)
 
 

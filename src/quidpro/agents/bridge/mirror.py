@@ -9,6 +9,7 @@ import attrs
 from negmas.gb import GBNegotiator
 from negmas.sao import ResponseType, SAOMechanism, SAOResponse, SAOState
 
+from quidpro.negotiation.protocols import DEFAULT
 from quidpro.negotiation.referee import time_in
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.space import Outcome
@@ -33,7 +34,9 @@ class Mirror(SAOMechanism):
         self, negotiator: Any, function: Any, seat: int, order: list[int], rules: Rules, identity: int
     ) -> None:
         space = function.outcome_space
-        super().__init__(outcome_space=space, n_steps=rules.rounds, time_limit=rules.seconds, name="negotiation")
+        self._posed = rules.protocol != DEFAULT
+        steps = rules.rounds and rules.rounds * (len(order) + 1 if self._posed else 1)
+        super().__init__(outcome_space=space, n_steps=steps, time_limit=rules.seconds, name="negotiation")
         self.id = self._nmi_params["id"] = f"negotiation-{identity}"
         self._guest, self._rules, self._ids = negotiator, rules, {each: f"seat-{each}" for each in order}
         self._next = self._ids[order[(order.index(seat) + 1) % len(order)]]
@@ -50,7 +53,7 @@ class Mirror(SAOMechanism):
                 raise RuntimeError("it refused to join the negotiation")
 
     def _relative_time_for(self, _: Any) -> float:
-        rounds = self._rules.rounds
+        rounds = None if self._posed else self._rules.rounds
         return max(min(time_in(self._current_state.step, rounds), 1.0) if rounds else 0.0, self.now)
 
     def _view(self) -> Any:
@@ -125,13 +128,27 @@ class Mirror(SAOMechanism):
         else:
             state.broken = True
         self._position += 1
-        if self._position == len(self._ids) or state.broken or state.agreement is not None:
+        if not self._posed and (self._position == len(self._ids) or state.broken or state.agreement is not None):
             self._close_round()
             if state.running and state.step != self._rules.rounds:
                 self._open_round()
 
-    def end(self) -> None:
+    def pose(self, seat: int, offer: Outcome | None) -> None:
+        """Under another protocol, each question is a step of its own, in which `seat` has just made this offer."""
+        if self._position:
+            self._close_round()
+            self._open_round()
+        self._current_state.relative_time, self._position = self.now, 1
+        if offer is None:
+            self._current_state.current_offer = None
+        else:
+            self.repeat(seat, ResponseType.REJECT_OFFER, offer)
+
+    def end(self, agreement: Outcome | None = None) -> None:
+        """`agreement` is one that the moves have not told of."""
         state = self._current_state
+        if agreement is not None:
+            state.agreement, state.running = agreement, False
         state.timedout, state.running = state.running, False
         self._tell(self._guest._on_negotiation_end)
 

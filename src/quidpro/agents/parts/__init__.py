@@ -5,10 +5,10 @@ from quidpro.agents.parts.acceptance import AllOf, AnyOf, Constant, LastChance, 
 from quidpro.agents.parts.bayesian import Bayesian
 from quidpro.agents.parts.belief import Belief
 from quidpro.agents.parts.brinkmanship import Brinkmanship
-from quidpro.agents.parts.choosing import favourite
+from quidpro.agents.parts.checked import appeal, demand, favourite, normalise
 from quidpro.agents.parts.counting import Frequency, WindowedFrequency
 from quidpro.agents.parts.influence import ExpectedUtility
-from quidpro.agents.parts.mind import Mind, appeal, demand, normalise
+from quidpro.agents.parts.mind import Mind
 from quidpro.agents.parts.offering import Micro, NiceTitForTat, TimeBased, TitForTat, TradeOff, Zeuthen
 from quidpro.agents.parts.part import Acceptance, Bidding, Model
 from quidpro.agents.parts.weights import Weights

@@ -81,6 +81,8 @@ class Window(Acceptance):
         seat.memory[now] = max(seat.memory[now], mind.offered)
         seat.memory[now + 1] += mind.offered
         seat.memory[now + 2] += 1
+        if not count:
+            return False
         return mind.offered >= best if seat.memory[0] else mind.offered * count >= total * (1 - np.sign(total) * 1e-12)
 
 

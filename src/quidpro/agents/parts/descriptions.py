@@ -36,7 +36,7 @@ def plain_name(name: object) -> str:
     return "-".join(str(name).lower().replace("_", " ").split())
 
 
-def read_part(given: Any, role: type[Part], folder: Path = Path(), depth: int = 0) -> Any:
+def read_part(given: Any, role: type[Part], folder: Path | None = Path(), depth: int = 0) -> Any:
     """Text, `{name: {parameter: value}}`, `{name: first parameter}`, a class or a part. A list of rules is `any-of`."""
     if depth > _MOST_NESTING:
         raise InputError("the rules are nested too deeply")
@@ -58,7 +58,8 @@ def read_part(given: Any, role: type[Part], folder: Path = Path(), depth: int = 
     elif isinstance(given, type) and issubclass(given, Part):
         given = given()
     if not isinstance(given, Part):
-        raise InputError(f"write a part as `name` or as `{{name: {{parameter: value}}}}`, not {given!r}")
+        hint = "; to try several, list them under `grid`" * isinstance(given, list)
+        raise InputError(f"write a part as `name` or as `{{name: {{parameter: value}}}}`, not {given!r}{hint}")
     if not isinstance(given, role):
         raise InputError(f"{given.title()} is for the {role_of(type(given))}")
     return given
@@ -75,17 +76,18 @@ def role_of(kind: type[Part]) -> str:
     return next((name for name, role in ROLES.items() if issubclass(kind, role)), "base of a part")
 
 
-def kind_named(name: str, folder: Path, role: type[Part] = Part) -> type[Part]:
+def kind_named(name: str, folder: Path | None, role: type[Part] = Part) -> type[Part]:
     if ":" in name:
         with located(name):
+            if folder is None:
+                raise InputError("import the part and give its class, so that a tournament notices changes to it")
             found = find_class(name, folder, role)
             if not (isinstance(found, type) and issubclass(found, Part)):
                 raise InputError(f"is not a subclass of quidpro.parts.{role.__name__}")
             return found
     if (kind := PARTS.get(plain_name(name))) is None:
-        raise InputError(
-            f"unknown part {name!r}; {suggest(name, [n for n, k in PARTS.items() if issubclass(k, role)])}"
-        )
+        hint = suggest(name, [known for known, kind in PARTS.items() if issubclass(kind, role)])
+        raise InputError(f"unknown part {name!r}; {hint if 'did you' in hint else '`quidpro parts` lists them'}")
     return kind
 
 

@@ -23,7 +23,7 @@ from quidpro.frozen import Floats
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import KEY, LEVELS, UTILITY, Seat
 from quidpro.negotiation.contracts import shaped
-from quidpro.negotiation.protocols.board import VOTE
+from quidpro.negotiation.protocols import ALTERNATING_OFFERS, SINGLE_TEXT, TAU
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY, time_in
 from quidpro.preferences.chance import mix
 from quidpro.preferences.issues import Discrete
@@ -99,21 +99,21 @@ def strategy(seat: Seat, round: int, time: float, offered: float) -> int:
         if offered >= seat.reservation:
             return ACCEPT.value
         move = max(mind.previous, 0) if move == ACCEPT.value else move
-    if seat.asked < VOTE:  # in answer to a vote, an offer only means no
+    if seat.protocol != SINGLE_TEXT:  # where an offer only means no
         memory[_PREVIOUS] = move
     return move
 
 
 @register_jitable
 def _chances(seat: Seat, round: int, time: float, offered: float) -> float:
-    """In the last round, only the opener's offer can still be answered by everyone."""
+    """In the last round, only the opener's offer can still be answered by everyone. TAU needs a round more."""
     memory = seat.memory
     if memory[_ROUND] < 0:
-        memory[_OPENS] = offered == -np.inf
+        memory[_OPENS] = offered == -np.inf and seat.protocol == ALTERNATING_OFFERS
     elif round > memory[_ROUND]:
         memory[_PACE] = max(time - memory[_TIME], 0.8 * memory[_PACE])
     memory[_ROUND], memory[_TIME] = round, time
-    chances = seat.rounds - 1 - round + memory[_OPENS] * (seat.asked < VOTE)
+    chances = max(seat.rounds - 1 - round + memory[_OPENS] - (seat.protocol == TAU), 0.0)
     if time > time_in(round, seat.rounds) + 1e-9 and memory[_PACE] > 0:  # the clock sets the time
         chances = min(chances, max(np.floor((1 - _CLOCK_MARGIN - time) / memory[_PACE]) - 1, 0.0))
     return chances

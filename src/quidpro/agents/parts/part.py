@@ -78,6 +78,9 @@ class Acceptance(Part):
 
         return AllOf(rules=(*self._within(AllOf), *other._within(AllOf)))
 
+    def __bool__(self) -> bool:
+        raise InputError("join acceptance rules with | and &, not with `or` and `and`")
+
     def _within(self, kind: Any) -> tuple["Acceptance", ...]:
         return self.rules if isinstance(self, kind) else (self,)
 

@@ -33,6 +33,7 @@ from quidpro.negotiation.protocols.board import (
 from quidpro.negotiation.referee import AGREEMENT, STALEMATE
 
 MOST_PARTIES = 62
+_PRIME, _GOLDEN = 2**31 - 1, 1_327_217_885
 _BIDDERS, _BACKERS, _WIDTH = 1, 2, 3
 
 
@@ -103,7 +104,7 @@ def _next_bid(board: Board, round: int, start: int) -> Call:
 def _line(board: Board, offer: int) -> int:
     """Where the offer stands in the ledger, which is never more than half full. It is entered if it is new."""
     lines = len(board.ledger) // _WIDTH
-    line = offer % lines
+    line = (offer % _PRIME) * _GOLDEN % _PRIME % lines  # neighbours must scatter, or runs of them pile up
     while board.ledger[line * _WIDTH] != 0 and board.ledger[line * _WIDTH] != offer + 1:
         line = (line + 1) % lines
     board.ledger[line * _WIDTH] = offer + 1
