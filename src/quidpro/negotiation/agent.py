@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar, overload
 from quidpro.errors import InputError
 from quidpro.negotiation.referee import Signal
 from quidpro.negotiation.rules import Rules
+from quidpro.preferences.comparisons import Preference
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome, OutcomeSpace
 from quidpro.preferences.utility import Utility
@@ -153,6 +154,11 @@ class Agent:
     def utility(self) -> Utility:
         """Call it with an outcome. It is undiscounted."""
         return self._briefing.party.utility
+
+    @cached_property
+    def comparisons(self) -> tuple[Preference, ...]:
+        """What its party has said about pairs of outcomes. In an uncertain profile, `utility` is fitted to these."""
+        return self._briefing.party.comparisons
 
     @cached_property
     def reservation(self) -> float:

@@ -1,6 +1,7 @@
 """The tables that negotiations on one scenario share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from quidpro.preferences.chance import mix
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.pareto import evaluate_all
 from quidpro.preferences.space import Outcome
-from quidpro.scenarios.scenario import Scenario
+from quidpro.scenarios.scenario import Party, Scenario
 
 
 class Tables(NamedTuple):
@@ -33,7 +34,7 @@ class Tables(NamedTuple):
     homes: Ints
     """For each of those rows, a place that has it."""
     worth: Floats
-    """A column per party."""
+    """A column per party, by the utility that its agent is given."""
     reservations: Floats
     discounts: Floats
 
@@ -44,20 +45,23 @@ class Arena:
     def __init__(self, scenario: Scenario) -> None:
         require_parties(scenario)
         self.scenario, self.space = scenario, scenario.space
-        self.ladders: list[Any] = [None if party.private else Ladder(party.utility) for party in scenario.parties]
+        self.parties = tuple(party.as_known for party in scenario.parties)
+        """As the agents see them. All play goes by these, and only the scores go by the scenario's own."""
+        self._seated = tuple(map(_with_owner, self.parties, scenario.parties))
+        self.ladders: list[Any] = [None if party.private else Ladder(party.utility) for party in self.parties]
         self.reservations = np.array([party.reservation for party in scenario.parties])
         self.discounts = np.array([party.discount for party in scenario.parties])
         self.gate = Gate(self.space)
 
     def briefing(self, seat: int, rules: Rules, seed: int) -> Briefing:
-        parties = self.scenario.parties
+        parties = self.parties
         others = (*parties[seat + 1 :], *parties[:seat]) if rules.information == "full" else ()
-        return Briefing(parties[seat], self.ladders[seat], seat, len(parties), rules, mix(seed, seat), others)
+        return Briefing(self._seated[seat], self.ladders[seat], seat, len(parties), rules, mix(seed, seat), others)
 
     @cached_property
     def worth(self) -> Callable[[Outcome], list[float]]:
-        """Gives every party's utility for an outcome."""
-        space, utilities = self.space, self.scenario.utilities
+        """Gives every party's utility for an outcome, as its agent knows it."""
+        space, utilities = self.space, self.scenario.known_utilities
         return remembered(lambda outcome: evaluate_all(utilities, np.array([space.encode(outcome)], float))[0].tolist())
 
     @cached_property
@@ -71,7 +75,7 @@ class Arena:
     def seeds(self, seed: int, entrants: Sequence[Entrant], lineups: Ints, firsts: Ints, repeats: Ints) -> Ints:
         """From the run's seed, the scenario's content, the seats and the repeat, and from nothing else."""
         keys = np.array([entrant.key for entrant in entrants])
-        return _seeds(text_key(f"{seed} {self.scenario.digest}"), keys[lineups], firsts, repeats)
+        return _seeds(text_key(f"{seed} {self.scenario.true_digest}"), keys[lineups], firsts, repeats)
 
     @cached_property
     def _rows(self) -> Floats:
@@ -93,7 +97,7 @@ class Arena:
             keys, homes = self.space.keys(self._rows), np.arange(len(self._rows))
             _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
             entries = firsts[alike]
-            worth = evaluate_all(self.scenario.utilities, self._rows)
+            worth = evaluate_all(self.scenario.known_utilities, self._rows)
         return Tables(
             np.cumsum([0, *map(len, self.ladders)]),
             read_only(np.concatenate([ladder.utilities for ladder in self.ladders])),
@@ -105,6 +109,10 @@ class Arena:
             self.reservations,
             self.discounts,
         )
+
+
+def _with_owner(seen: Party, true: Party) -> Party:
+    return seen if seen is true else replace(seen, owner=lambda outcome: true.utility(outcome))
 
 
 def require_parties(scenario: Scenario) -> None:

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from quidpro.errors import InputError, listing, located
 from quidpro.frozen import Frozen
+from quidpro.preferences.comparisons import Preference
 from quidpro.preferences.issues import finite
-from quidpro.preferences.space import OutcomeSpace, describe_size
+from quidpro.preferences.space import Outcome, OutcomeSpace, describe_size
 from quidpro.preferences.utility import CallableUtility, PrivateUtility, TableUtility, Utility
 
 if TYPE_CHECKING:
@@ -27,6 +28,12 @@ class Party:
     utility: Utility
     reservation: float = 0.0
     discount: float = 1.0
+    known: Utility | None = None
+    """The utility that its agent is given, if that is not the one that scores."""
+    comparisons: tuple[Preference, ...] = ()
+    """What its agent is told of the party's preferences between outcomes."""
+    owner: Callable[[Outcome], float] | None = field(default=None, compare=False, repr=False)
+    """Only in the briefing of an agent that is given `known`: what a simulated owner answers questions from."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.utility, Utility):
@@ -35,6 +42,19 @@ class Party:
         object.__setattr__(self, "discount", finite(self.discount, "the discount"))
         if not 0 < self.discount <= 1:
             raise InputError(f"the discount must be above 0 and at most 1 (no discount), not {self.discount}")
+        space = self.utility.space
+        if self.known is not None:
+            if not isinstance(self.known, Utility) or self.known.space.content != space.content:
+                raise InputError("`known` must be a Utility over the same outcomes as the party's own")
+            if self.private or isinstance(self.known, PrivateUtility):
+                raise InputError("a private party's agent brings its own utility, so it can't be given a `known` one")
+        with located("comparisons"):
+            object.__setattr__(self, "comparisons", tuple(Preference(*said).within(space) for said in self.comparisons))
+
+    @property
+    def as_known(self) -> "Party":
+        """The party as agents see it, with `known` in place of its utility."""
+        return self if self.known is None else replace(self, utility=self.known, known=None)
 
     @property
     def private(self) -> bool:
@@ -64,6 +84,8 @@ class Scenario(Frozen):
             raise InputError(f"there must be 1 to {MOST_PARTIES} parties, not {len(self.parties)}")
         self.space: OutcomeSpace = self.parties[0].utility.space
         self.utilities = tuple(party.utility for party in self.parties)
+        self.known_utilities = tuple(party.known or party.utility for party in self.parties)
+        """Those that the agents are given."""
         for party in self.parties:
             if party.utility.space.content != self.space.content:
                 raise InputError(f"{party.name!r} and {self.parties[0].name!r} have different outcome spaces")
@@ -81,7 +103,15 @@ class Scenario(Frozen):
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the outcomes and preferences. The names of the scenario and its parties don't count."""
+        """A hash of the outcomes, the preferences and what agents are told of them. Names don't count."""
+        told = [(party.known and party.known.content(), party.comparisons) for party in self.parties]
+        if not any(map(any, told)):
+            return self.true_digest
+        return hashlib.sha256(ascii((self.true_digest, told)).encode()).hexdigest()
+
+    @cached_property
+    def true_digest(self) -> str:
+        """`digest` without what agents are told. Seeds come from it, so that runs which differ in that are paired."""
         hashed = hashlib.sha256(self.space.content)
         for party in self.parties:
             hashed.update(repr((party.reservation, party.discount)).encode() + party.utility.content())
@@ -94,8 +124,10 @@ class Scenario(Frozen):
 
 def _tabulated(party: Party) -> Party:
     """A table is faster than a function, can be stored, and has no closure that leads to other parties."""
-    utility = party.utility
-    if not (isinstance(utility, CallableUtility) and utility.space.listed):
-        return party
     with located(f"party {party.name!r}"):
-        return replace(party, utility=TableUtility(utility.space, utility.tabulate().tolist()))
+        tables: dict[str, Any] = {
+            name: TableUtility(utility.space, utility.tabulate().tolist())
+            for name, utility in (("utility", party.utility), ("known", party.known))
+            if isinstance(utility, CallableUtility) and utility.space.listed
+        }
+        return replace(party, **tables) if tables else party

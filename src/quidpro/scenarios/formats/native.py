@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from quidpro.documents import Document, Number, plain_key, read_data, validate
 from quidpro.errors import InputError, listing, located
 from quidpro.preferences.additive import AdditiveUtility, Curve, Scores
+from quidpro.preferences.comparisons import Preference
 from quidpro.preferences.issues import Discrete, Integer, Issue, Real
 from quidpro.preferences.rectangles import Rectangle, RectangleUtility
 from quidpro.preferences.space import OutcomeSpace
@@ -40,10 +41,13 @@ class _Rectangle(Document):
         return self
 
 
-class _Party(Document):
-    private: bool = False
-    reservation: Number = 0.0
-    discount: Number = Field(1.0, gt=0, le=1)
+class PreferenceEntry(Document):
+    better: list[Any] | dict[str, Any]
+    worse: list[Any] | dict[str, Any]
+    equal: bool = False
+
+
+class _Utility(Document):
     weights: dict[str, Number] | list[Number] | None = None
     values: dict[str, dict[Any, Number] | list[Number]] | None = None
     rectangles: list[_Rectangle] | None = None
@@ -52,11 +56,7 @@ class _Party(Document):
     cap: Number | None = None
 
     def utility(self, space: OutcomeSpace) -> Utility:
-        given = {name for name, value in self if value is not None} - {"reservation", "discount", "private"}
-        if self.private:
-            if self.model_fields_set != {"private"}:
-                raise InputError("a private party has nothing else here; its own file holds its utility")
-            return PrivateUtility(space)
+        given = {name for name in _Utility.model_fields if getattr(self, name) is not None}
         if self.weights is not None and self.values is not None and given <= {"weights", "values", "cap"}:
             values = {name: _with_numeric_points(space, name, scores) for name, scores in self.values.items()}
             return AdditiveUtility(space, self.weights, values, self.cap)
@@ -67,6 +67,24 @@ class _Party(Document):
             return TableUtility(space, self.table)
         found = ", ".join(f"`{name}`" for name in sorted(given)) or "none"
         raise InputError(f"give `weights` with `values`, or `rectangles`, or `table`; found {found}")
+
+
+class _Party(_Utility):
+    private: bool = False
+    reservation: Number = 0.0
+    discount: Number = Field(1.0, gt=0, le=1)
+    known: _Utility | None = None
+    comparisons: list[PreferenceEntry] = Field(default_factory=list)
+
+    def party(self, name: str, space: OutcomeSpace) -> Party:
+        if self.private:
+            if self.model_fields_set != {"private"}:
+                raise InputError("a private party has nothing else here; its own file holds its utility")
+            return Party(name, PrivateUtility(space))
+        with located("known"):
+            known = self.known.utility(space) if self.known else None
+        said: Any = tuple((entry.better, entry.worse, entry.equal) for entry in self.comparisons)
+        return Party(name, self.utility(space), self.reservation, self.discount, known, said)
 
 
 def _with_numeric_points(space: OutcomeSpace, name: str, scores: Scores) -> Scores:
@@ -102,7 +120,7 @@ class ScenarioDocument(SpaceDocument):
         space, parties = self.space(), []
         for name, party in self.parties.items():
             with located(f"parties.{name}"):
-                parties.append(Party(name, party.utility(space), party.reservation, party.discount))
+                parties.append(party.party(name, space))
         return Scenario(parties, self.name or default_name)
 
 
@@ -138,13 +156,27 @@ def scenario_data(scenario: Scenario) -> dict[str, Any]:
     parties = {}
     for party in scenario.parties:
         with located(f"party {party.name!r}"):
-            terms = {"reservation": party.reservation, "discount": party.discount}
-            parties[party.name] = {"private": True} if party.private else terms | _utility_data(party.utility)
+            parties[party.name] = {"private": True} if party.private else _party_data(party)
     return {"format": 1, "name": scenario.name, **space_data(scenario.space), "parties": parties}
 
 
 def is_writable(scenario: Scenario) -> bool:
-    return all(isinstance(u, AdditiveUtility | RectangleUtility | TableUtility) for u in scenario.utilities)
+    utilities = (*scenario.utilities, *scenario.known_utilities)
+    return all(isinstance(utility, AdditiveUtility | RectangleUtility | TableUtility) for utility in utilities)
+
+
+def preference_data(said: Preference) -> dict[str, Any]:
+    """What `PreferenceEntry` reads."""
+    return {"better": list(said.better), "worse": list(said.worse)} | ({"equal": True} if said.equal else {})
+
+
+def _party_data(party: Party) -> dict[str, Any]:
+    data = {"reservation": party.reservation, "discount": party.discount, **_utility_data(party.utility)}
+    if party.known:
+        data["known"] = _utility_data(party.known)
+    if party.comparisons:
+        data["comparisons"] = list(map(preference_data, party.comparisons))
+    return data
 
 
 def _scores_data(issue: Issue, curve: Curve) -> Scores:
