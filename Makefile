@@ -31,6 +31,7 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/auctions.py
 	$(BIN)/python benchmarks/assignment.py
 	$(BIN)/python benchmarks/tolls.py
+	$(BIN)/python benchmarks/elicitation.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -10,16 +10,20 @@ _HOMES = {
     "agents.accuracy": "Accuracy",
     "agents.composed": "Composed",
     "agents.conformance": "AgentCheck",
+    "agents.delegation": "Delegation",
     "agents.grids": "grid",
     "agents.names": "entrant",
     "api.auctions": "auction audit check_mechanism compare load_lies load_market",
     "api.bridging": "from_negmas to_negmas",
     "api.composing": "compose model_accuracy",
     "api.deciding": "decide",
+    "api.delegating": "delegate",
+    "api.eliciting": "elicit",
     "api.negotiating": "check_agent negotiate negotiate_async tournament",
     "api.planning": "load_problem plan",
     "api.remote": "serve",
     "api.roads": "tolls",
+    "elicitation.result": "Elicitation",
     "errors": "BrokerError InputError",
     "mechanisms.auction": "Auction",
     "mechanisms.audits.audit": "Audit",
@@ -38,6 +42,7 @@ _HOMES = {
     "mechanisms.simulation": "Simulation",
     "mechanisms.tenders.tender": "Tender",
     "mechanisms.tolls.results": "Tolls",
+    "mechanisms.trades.trade": "Trade",
     "negotiation.agent": "Action Agent Conclusion Turn Vote",
     "negotiation.compiled_agent": "CompiledAgent Seat",
     "negotiation.mqtt.broker": "Broker",
@@ -55,6 +60,7 @@ _HOMES = {
     "planning.options": "Options",
     "planning.problem": "Mixture Problem",
     "preferences.additive": "AdditiveUtility",
+    "preferences.comparisons": "Preference",
     "preferences.distribution": "Distribution",
     "preferences.issues": "Discrete Integer Real",
     "preferences.objectives": "Objectives",
@@ -82,6 +88,7 @@ if TYPE_CHECKING:
     from quidpro.agents.accuracy import Accuracy as Accuracy
     from quidpro.agents.composed import Composed as Composed
     from quidpro.agents.conformance import AgentCheck as AgentCheck
+    from quidpro.agents.delegation import Delegation as Delegation
     from quidpro.agents.grids import grid as grid
     from quidpro.agents.names import entrant as entrant
     from quidpro.api.auctions import auction as auction
@@ -95,6 +102,8 @@ if TYPE_CHECKING:
     from quidpro.api.composing import compose as compose
     from quidpro.api.composing import model_accuracy as model_accuracy
     from quidpro.api.deciding import decide as decide
+    from quidpro.api.delegating import delegate as delegate
+    from quidpro.api.eliciting import elicit as elicit
     from quidpro.api.negotiating import check_agent as check_agent
     from quidpro.api.negotiating import negotiate as negotiate
     from quidpro.api.negotiating import negotiate_async as negotiate_async
@@ -103,6 +112,7 @@ if TYPE_CHECKING:
     from quidpro.api.planning import plan as plan
     from quidpro.api.remote import serve as serve
     from quidpro.api.roads import tolls as tolls
+    from quidpro.elicitation.result import Elicitation as Elicitation
     from quidpro.errors import BrokerError as BrokerError
     from quidpro.errors import InputError as InputError
     from quidpro.mechanisms.auction import Auction as Auction
@@ -126,6 +136,7 @@ if TYPE_CHECKING:
     from quidpro.mechanisms.simulation import Simulation as Simulation
     from quidpro.mechanisms.tenders.tender import Tender as Tender
     from quidpro.mechanisms.tolls.results import Tolls as Tolls
+    from quidpro.mechanisms.trades.trade import Trade as Trade
     from quidpro.negotiation.agent import Action as Action
     from quidpro.negotiation.agent import Agent as Agent
     from quidpro.negotiation.agent import Conclusion as Conclusion
@@ -153,6 +164,7 @@ if TYPE_CHECKING:
     from quidpro.planning.problem import Mixture as Mixture
     from quidpro.planning.problem import Problem as Problem
     from quidpro.preferences.additive import AdditiveUtility as AdditiveUtility
+    from quidpro.preferences.comparisons import Preference as Preference
     from quidpro.preferences.distribution import Distribution as Distribution
     from quidpro.preferences.issues import Discrete as Discrete
     from quidpro.preferences.issues import Integer as Integer

@@ -1,5 +1,6 @@
 """The built-in agents, finding agents by name, and checking a user's own."""
 
+from quidpro.agents.asker import Asker as Asker
 from quidpro.agents.composed import Champion, Composed, ExpectedUtility, NiceTitForTat, TradeOff
 from quidpro.agents.frequency import Frequency
 from quidpro.agents.micro import Micro

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from quidpro.cli import agents, auctions, negotiations, parts, planning, remote, roads, scenarios, tournaments
+from quidpro.cli.eliciting import delegate, elicit
 from quidpro.errors import InputError, WorkerError, plain
 
 app = typer.Typer(
@@ -22,6 +23,8 @@ for _command in (
     negotiations.negotiate,
     planning.plan,
     planning.decide,
+    elicit,
+    delegate,
     auctions.auction,
     auctions.audit,
     auctions.compare,

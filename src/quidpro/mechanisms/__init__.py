@@ -9,6 +9,7 @@ from quidpro.mechanisms.tenders.afterwards import WeightsAfterwards
 from quidpro.mechanisms.tenders.budgets import Budgeted
 from quidpro.mechanisms.tenders.rules import FirstScore, ProcurementVCG, SecondScore
 from quidpro.mechanisms.tolls.traffic import GTQToll, PostedToll
+from quidpro.mechanisms.trades.rules import DoubleAuction
 
 __all__ = [
     "BUILT_IN",
@@ -20,6 +21,7 @@ __all__ = [
     "Budgeted",
     "CombinatorialVCG",
     "CutAndChoose",
+    "DoubleAuction",
     "Dutch",
     "English",
     "FirstPrice",
@@ -55,6 +57,7 @@ BUILT_IN: dict[str, dict[str, type[Rule]]] = {
     "bundles": {"combinatorial-vcg": CombinatorialVCG, "vcg-nearest": VCGNearest, "pay-as-bid": PayAsBid},
     "choice": {"vcg": VCG, "dagva": DAGVA, "mediator": Mediator},
     "division": {"adjusted-winner": AdjustedWinner, "cut-and-choose": CutAndChoose},
+    "trade": {"double-auction": DoubleAuction},
     "traffic": {"posted-toll": PostedToll, "gtq-toll": GTQToll},
 }
 """By the kind of market. The first of each kind is its default."""

@@ -14,8 +14,9 @@ from quidpro.mechanisms.market import Market
 from quidpro.mechanisms.sales.sale import Sale, SaleTerms
 from quidpro.mechanisms.tenders.tender import Tender
 from quidpro.mechanisms.tenders.terms import TenderTerms
+from quidpro.mechanisms.trades.trade import Trade, TradeTerms
 
-MARKETS: dict[str, Any] = {kind.kind: kind for kind in (Sale, Tender, Bundles, Choice, Division)}
+MARKETS: dict[str, Any] = {kind.kind: kind for kind in (Sale, Tender, Bundles, Choice, Division, Trade)}
 Entry = str | dict[str, Any]
 
 
@@ -38,6 +39,7 @@ class MarketFile(AuctionSettings):
     bundles: BundlesTerms | None = None
     choice: ChoiceTerms | None = None
     division: DivisionTerms | None = None
+    trade: TradeTerms | None = None
 
 
 def read_market(path: Path, data: Any, bids: Any = None) -> tuple[MarketFile, Market]:

@@ -72,6 +72,10 @@ class Market(ABC):
         """What the outcome is worth to whoever holds the auction, before payments."""
         return 0.0
 
+    def deals(self, allocation: Floats) -> float:
+        """In how many of these auctions something changes hands. It is NaN in a market where that says little."""
+        return np.nan
+
     @property
     def allocation_shape(self) -> tuple[int, ...]:
         return (len(self.owners),)

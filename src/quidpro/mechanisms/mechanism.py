@@ -94,7 +94,7 @@ class Mechanism:
     """Subclass it with a `run` method, and state its `guarantees`, which `check_mechanism` tests."""
 
     market: ClassVar[type[Market]] = Market  # type: ignore[type-abstract]
-    """The kind that it works in: `Sale`, `Tender`, `Bundles`, `Choice` or `Division`."""
+    """The kind that it works in: `Sale`, `Tender`, `Bundles`, `Choice`, `Division` or `Trade`."""
     guarantees: ClassVar[Collection[str]] = ()
     vectorised: ClassVar[bool] = False
     """Whether its methods take many auctions at once, which is hundreds of times as fast."""

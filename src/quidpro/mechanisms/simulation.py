@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _BLOCKS, _KEPT = 32, 20_000
 _USUAL_AUCTIONS, _USUAL_MICROSECONDS = 100_000, 3e6
-_WELFARE, _REVENUE, _BEST, _UTILITIES = 0, 1, 2, slice(3, None)
+_WELFARE, _REVENUE, _BEST, _DEALS, _UTILITIES = 0, 1, 2, 3, slice(4, None)
 
 
 class Interval(NamedTuple):
@@ -61,6 +61,7 @@ class Simulation:
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
+        counted = not np.isnan(self._sums[0, _DEALS])
         return {
             "welfare": self._estimate(lambda means: means[_WELFARE]),
             "revenue": self._estimate(lambda means: means[_REVENUE]),
@@ -68,7 +69,7 @@ class Simulation:
             "efficiency": self._estimate(lambda means: _efficiency(means, self.market.anchored)),
             "forgone": self._estimate(lambda means: means[_BEST] - means[_WELFARE]),
             "gini": self._gini(),
-        }
+        } | ({"trade": self._estimate(lambda means: means[_DEALS])} if counted else {})
 
     @property
     def welfare(self) -> float:
@@ -165,7 +166,7 @@ def simulate(game: Game, bidding: Bidding, auctions: int, seed: int) -> Simulati
     """The bidders depend on the market, the count and the seed alone, so that mechanisms can be compared on them."""
     mechanism, market, clock, _ = game
     counts = np.diff(np.linspace(0, auctions, min(_BLOCKS, auctions) + 1).round()).astype(int)
-    sums, revenues = np.zeros((len(counts), 3 + len(market.bidders))), list[Floats]()
+    sums, revenues = np.zeros((len(counts), 4 + len(market.bidders))), list[Floats]()
     drawing, lucky, done = np.random.default_rng([seed, 2]), np.random.default_rng([seed, 3]), 0
     notes = [*market.notes, *filter(None, [bidding.remark])]
     try:
@@ -178,6 +179,7 @@ def simulate(game: Game, bidding: Bidding, auctions: int, seed: int) -> Simulati
                 if not isinstance(mechanism, Rule):
                     game.require_feasible(table, found.allocation)
                 block[:3] += found.welfare.sum(), found.revenue.sum(), market.best_welfare(honest, found.values).sum()
+                block[_DEALS] += market.deals(found.allocation)
                 block[_UTILITIES] += found.values.sum(axis=0) - found.payments.sum(axis=0)
                 revenues += [found.revenue] * bool(done < _KEPT)
                 done += size

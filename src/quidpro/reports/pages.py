@@ -9,6 +9,7 @@ from markupsafe import Markup
 from quidpro.errors import InputError, plain
 from quidpro.negotiation.result import Negotiation
 from quidpro.reports import agent_tables, auction_tables, audit_tables, plan_tables, tables, toll_tables
+from quidpro.reports.elicitation_tables import answers_table, elicitation_parts
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.files import PathLike
 from quidpro.tournaments.results import Tournament
@@ -16,6 +17,7 @@ from quidpro.tournaments.store import make_folder
 
 if TYPE_CHECKING:
     from quidpro.agents.accuracy import Accuracy
+    from quidpro.elicitation.result import Elicitation
     from quidpro.mechanisms.auction import Auction
     from quidpro.mechanisms.audits.audit import Audit
     from quidpro.mechanisms.comparison import Comparison
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
         | Comparison
         | Tolls
         | Accuracy
+        | Elicitation
     )
 
 
@@ -50,6 +53,7 @@ def write_report(result: "Result", folder: PathLike) -> Path:
     )
     environment.globals |= {"tables": tables, "plan_tables": plan_tables, "agent_tables": agent_tables, "chart": _chart}
     environment.globals |= {"auction_tables": auction_tables, "audit_tables": audit_tables, "toll_tables": toll_tables}
+    environment.globals |= {"elicitation_parts": elicitation_parts, "answers_table": answers_table}
     context = _tournament_context(result) if isinstance(result, Tournament) else {}
     page = environment.get_template(f"{type(result).__name__.lower()}.html").render(result=result, **context)
     make_folder(Path(folder))

@@ -21,6 +21,7 @@ from quidpro.mechanisms.tenders.tender import Tender
 from quidpro.mechanisms.tolls.population import Population
 from quidpro.mechanisms.tolls.setting import Setting
 from quidpro.mechanisms.tolls.traffic import Traffic
+from quidpro.mechanisms.trades.trade import Trade
 
 _EFFORT = 1 / 16
 """Of a whole audit, for each market."""
@@ -76,7 +77,7 @@ def check(
 def _markets(kind: type[Market]) -> Iterator[Market]:
     """A mechanism that names no kind of market is taken to be for sales."""
     makers = {Tender: _tenders, Bundles: _bundles, Choice: _choices, Division: _divisions, Traffic: _traffic}
-    return makers.get(kind, _sales)()
+    return (makers | {Trade: _trades}).get(kind, _sales)()
 
 
 _UNIT, _FEW = {"uniform": [0, 1]}, {"choice": [0, 1, 2, 3]}
@@ -142,6 +143,12 @@ def _choices() -> Iterator[Market]:
 def _traffic() -> Iterator[Market]:
     for name in ("pigou", "braess", "braess-3"):
         yield Traffic(Setting(load_network(name), Population()))
+
+
+def _trades() -> Iterator[Market]:
+    yield Trade(_UNIT, _UNIT, name="uniform values")
+    yield Trade(_FEW, _FEW, name="ties")
+    yield Trade({"exponential": 40}, {"uniform": [20, 150]}, name="unlike traders")
 
 
 def _divisions() -> Iterator[Market]:

@@ -1,12 +1,14 @@
 """Reads Genius domains and profiles, with the utilities that Genius itself computes."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from quidpro.errors import InputError, located
+from quidpro.errors import InputError, counted, located
 from quidpro.preferences.additive import AdditiveUtility, Scores
 from quidpro.preferences.issues import Discrete, Integer, Issue, Real
+from quidpro.preferences.rankings import drawn_ranking
 from quidpro.preferences.rectangles import Rectangle, RectangleUtility
 from quidpro.preferences.space import OutcomeSpace
 from quidpro.scenarios.formats.folder import ProfileFolder, files, holds, only_domain
@@ -14,6 +16,7 @@ from quidpro.scenarios.formats.genius_xml import number, parse, text
 from quidpro.scenarios.scenario import Party
 
 _DOMAIN = rb"<negotiation_template"
+_USUAL_RANKED, _MOST_RANKED = 10, 10_000
 LEAST_EVALUATION = 1e-5
 """Genius gives an issue no utility if all its evaluations are under this."""
 
@@ -54,7 +57,21 @@ class GeniusFolder(ProfileFolder):
         utility = self._rectangles(root) if kind == "nonlinear" else self._additive(root)
         reservation = root.find("reservation")
         value = 0.0 if reservation is None else number(reservation, "value")
-        return Party(profile.stem, utility, value, _discount(root))
+        party = Party(profile.stem, utility, value, _discount(root))
+        return self._uncertain(party, root) if kind == "uncertain" else party
+
+    def _uncertain(self, party: Party, root: Element) -> Party:
+        """The file holds the true utility and the length of a ranking, which is drawn from that utility."""
+        from quidpro.preferences.additive_model import estimated
+
+        count, errors = _count(root, "comparisons", _USUAL_RANKED), _count(root, "errors", 0)
+        ranking = drawn_ranking(party.utility, count, errors)
+        if root.findtext("experimental", "").strip().lower() == "true":  # Genius then shows the true utility too
+            return replace(party, comparisons=ranking)
+        ranked = counted(len(ranking) + 1, "outcome")
+        self.notes.append(f"{party.name} is UNCERTAIN: its agent knows only a ranking of {ranked}.")
+        noise = 0.01 + 0.5 * min(errors / max(count, 1), 1)
+        return replace(party, known=estimated(self.space, ranking, noise), comparisons=ranking)
 
     def _additive(self, root: Element) -> AdditiveUtility:
         elements = _issues(root)
@@ -102,6 +119,14 @@ def _issues(root: Element) -> dict[float, Element]:
         if elements.setdefault(number(element, "index"), element) is not element:
             raise InputError(f"two issues have index {element.get('index')}")
     return elements
+
+
+def _count(root: Element, tag: str, default: int) -> int:
+    if not (given := root.findtext(tag, "").strip()):
+        return default
+    if not (given.isdecimal() and len(given) < 10 and int(given) <= _MOST_RANKED):
+        raise InputError(f"<{tag}> must be a whole number from 0 to {_MOST_RANKED:,}, not {given[:40]!r}")
+    return int(given)
 
 
 def _kind(element: Element) -> str:

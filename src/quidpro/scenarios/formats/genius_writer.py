@@ -57,6 +57,8 @@ def _objective(parent: Element, space: OutcomeSpace, title: str) -> Element:
 
 def _profile(party: Party, title: str) -> Element:
     root, utility = Element("utility_space"), party.utility
+    if party.known or party.comparisons:
+        raise InputError("a profile can't hold what its agent is told; save it as YAML or JSON")
     objective = _objective(root, utility.space, title)
     if isinstance(utility, TableUtility) and len(utility.space.issues) == 1:
         scores = {value: score for (value,), score in zip(utility.space, utility.table.tolist(), strict=True)}

@@ -1,0 +1,1 @@
+"""Learning someone's utility by asking which of two options they prefer."""

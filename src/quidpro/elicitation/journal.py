@@ -1,0 +1,59 @@
+"""A file of answers, written after each one so that none is lost."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from quidpro.documents import Document, read_document, write_data
+from quidpro.errors import InputError, located
+from quidpro.preferences.comparisons import Preference
+from quidpro.preferences.space import OutcomeSpace
+from quidpro.scenarios.formats.native import PreferenceEntry, preference_data
+
+
+class _Answers(Document):
+    format: Literal[1] = 1
+    party: str | None = None
+    about: list[str] | None = None
+    comparisons: list[PreferenceEntry]
+
+
+class Journal:
+    """One party's answers about one space. Without a path it keeps nothing."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, space: OutcomeSpace, party: str) -> None:
+        self.path, self.space, self.party = None if path is None else Path(path).expanduser(), space, party
+
+    def open(self) -> list[Preference]:
+        """The answers so far. A new file is made now, so that a failure shows before anyone has answered."""
+        if self.path is None or not self.path.exists():
+            self.keep([])
+            return []
+        file, answers = read_document(self.path, _Answers), []
+        hint = "use another file or folder for these"
+        if file.about not in (None, names := list(self.space.names)):
+            raise InputError(f"{self.path}: its answers are about {file.about}, not {names}; {hint}")
+        if file.party not in (None, self.party):
+            raise InputError(f"{self.path}: its answers are those of {file.party!r}, not {self.party!r}; {hint}")
+        for number, entry in enumerate(file.comparisons, 1):
+            with located(f"{self.path}: comparison {number}"):
+                given: Any = entry.better, entry.worse, entry.equal
+                answers.append(Preference(*given).within(self.space))
+        return answers
+
+    def keep(self, answers: Sequence[Preference]) -> None:
+        if self.path:
+            heading = {"format": 1, "party": self.party, "about": list(self.space.names)}
+            save(heading | {"comparisons": list(map(preference_data, answers))}, self.path)
+
+
+def save(data: dict[str, Any], path: Path) -> None:
+    """The old file stays whole until the new one is."""
+    draft = path.with_name(f".draft-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_data(data, draft)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: can't be written: {error.strerror}") from None
