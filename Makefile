@@ -32,6 +32,7 @@ benchmarks: .venv/.installed-peers
 	$(BIN)/python benchmarks/assignment.py
 	$(BIN)/python benchmarks/tolls.py
 	$(BIN)/python benchmarks/elicitation.py
+	$(BIN)/python benchmarks/asking.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

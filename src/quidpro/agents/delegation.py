@@ -32,10 +32,8 @@ class Delegation:
 
     @property
     def summary(self) -> str:
-        asked = counted(self.questions, "question")
-        return (
-            f"The agent of {self.party} asked {asked} at a cost of {self.cost:.4g}, which leaves {self.net_utility:.4g}"
-        )
+        asked = f"{counted(self.questions, 'question')} at a cost of {self.cost:.4g}"
+        return f"The agent of {self.party} asked {asked}, which leaves {self.net_utility:.4g}"
 
     def to_dict(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("party", "questions", "cost", "net_utility")}

@@ -91,7 +91,7 @@ class Members(Subject):
         self.name, self.size = found.problem.name if found.problem else "coverage set", counted(len(found), "option")
         self.model = (MonotoneProcess if _kind(model, "linear") == "gp" else LinearModel)(objectives, found.values)
         # Names that no formula can hold must show before anyone has answered.
-        self.model.utility(np.linalg.solve(self.model.limits, np.ones(len(self.model.limits))))
+        self.model.utility(np.linalg.solve(self.model.limits, np.ones(len(self.model.limits))).astype(float))
         directions = dict(zip(objectives.names, objectives.directions, strict=True))
         self.headings = tuple(
             f"{name} ({'more' if way == 'max' else 'less'} is better)" for name, way in directions.items()

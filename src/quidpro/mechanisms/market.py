@@ -39,6 +39,8 @@ class Market(ABC):
     has_money: ClassVar[bool] = True
     quasilinear: ClassVar[bool] = True
     """Whether money is worth the same to all, so that utilities can be added up."""
+    one_role: ClassVar[bool] = True
+    """Whether bidders with the same prior are in the same position, as a buyer and a seller are not."""
     _per_bid: ClassVar[tuple[str, ...]] = ()
     """The attributes that have an entry for each bid."""
 

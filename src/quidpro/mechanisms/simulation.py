@@ -189,4 +189,6 @@ def simulate(game: Game, bidding: Bidding, auctions: int, seed: int) -> Simulati
             raise
         counts, sums = counts[:finished], sums[:finished]
         notes.append(f"The time ran out after {counts.sum():,} of {auctions:,} auctions.")
+    if not np.isnan(deals := sums[:, _DEALS].sum()):
+        notes.append(f"They traded in {deals / counts.sum():.1%} of the auctions.")
     return Simulation(market, mechanism, bidding.name, tuple(notes), np.concatenate(revenues)[:_KEPT], counts, sums)

@@ -96,7 +96,8 @@ class Hunt:
     def in_expectation(self) -> Finding:
         """Each liar knows its own type, and the priors. A lie is chosen on one sample, and measured on another."""
         types = self.market.types
-        alike = self.market.one_bid_each and types.symmetric  # then a few stand for all, and each gets more tries
+        # If they are alike, a few stand for all, and each gets more tries.
+        alike = self.market.one_bid_each and self.market.one_role and types.symmetric
         chosen, _ = self._afforded(self.alone(), min(types.count, 2**15 if alike else 256) if types.priors else 256)
         chosen, effort = self._afforded(chosen, 16)
         room = min(0.8 * self.tries / sum(effort), _MOST_NUMBERS / max(types.fixed.size, 1) / 4)

@@ -29,6 +29,7 @@ class Trade(Market):
 
     kind = "trade"
     fields = ("price",)
+    one_role = False
 
     def __init__(self, buyer: Any, seller: Any, *, name: str = "trade", **terms: Any) -> None:
         given = validate({"buyer": buyer, "seller": seller, **terms}, TradeTerms)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from quidpro.errors import InputError, listing, located, suggest
 from quidpro.preferences.issues import Value
@@ -40,7 +41,7 @@ def read_table(path: Path, profiles: Sequence[str] | None) -> Scenario:
         for column in chosen or party_columns:
             with located(f"column {column!r}"):
                 cells = {term: (line, row[header.index(column)]) for term, (line, row) in terms.items()}
-                settings = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
+                settings: dict[str, Any] = {term: _numbers([cell])[0] for term, cell in cells.items() if cell[1]}
                 parties.append(Party(names[column], TableUtility(space, _numbers(columns[column])), **settings))
         note = f"Issues are the columns {listing(issue_columns)}; utilities are {listing(party_columns)}."
         return Scenario(parties, path.stem, [note] if issue_columns else [])
