@@ -1,6 +1,16 @@
 """The built-in agents, finding agents by name, and checking a user's own."""
 
-from quidpro.agents.composed import Champion, Composed, ExpectedUtility, Ignoring, NiceTitForTat, Sceptical, TradeOff, Trusting
+from quidpro.agents.asker import Asker as Asker
+from quidpro.agents.composed import (
+    Champion,
+    Composed,
+    ExpectedUtility,
+    Ignoring,
+    NiceTitForTat,
+    Sceptical,
+    TradeOff,
+    Trusting,
+)
 from quidpro.agents.frequency import Frequency
 from quidpro.agents.micro import Micro
 from quidpro.agents.shopper import Shopper
@@ -36,7 +46,27 @@ BUILT_IN: dict[str, type[Agent]] = {
 }
 
 __all__ = [
-    "BUILT_IN", "Annealer", "Boulware", "Champion", "Composed", "Conceder", "ExpectedUtility", "Frequency", "Hardliner",
-    "HillClimber", "Linear", "Micro", "NiceTitForTat", "Random", "Shopper", "SlowConcession", "TimeBased", "TitForTat",
-    "Ignoring", "Sceptical", "TradeOff", "Trusting", "Zeuthen",
+    "BUILT_IN",
+    "Annealer",
+    "Boulware",
+    "Champion",
+    "Composed",
+    "Conceder",
+    "ExpectedUtility",
+    "Frequency",
+    "Hardliner",
+    "HillClimber",
+    "Ignoring",
+    "Linear",
+    "Micro",
+    "NiceTitForTat",
+    "Random",
+    "Sceptical",
+    "Shopper",
+    "SlowConcession",
+    "TimeBased",
+    "TitForTat",
+    "TradeOff",
+    "Trusting",
+    "Zeuthen",
 ]  # fmt: skip

@@ -143,6 +143,13 @@ def _listen(scenario: Scenario, seat: int, model: Model, opponent: Entrant, rule
     return beliefs + [listeners[0].beliefs()[0]] * (len(TIMES) - len(beliefs))
 
 
+def rank_correlation(estimates: Floats, truth: Floats) -> float:
+    """Kendall's τ. It is 0 for estimates that tell no outcomes apart, and NaN for a truth that doesn't."""
+    from scipy.stats import kendalltau
+
+    return np.nan_to_num(kendalltau(estimates.round(12), truth).statistic).item() if np.ptp(truth) > 0 else math.nan
+
+
 def _exponent(opponent: Entrant) -> float:
     timed = opponent.built_in and issubclass(opponent.kind, TimeBased)
     return opponent.kind(**opponent.parameters).exponent if timed else math.nan  # type: ignore[attr-defined]
@@ -175,14 +182,9 @@ class _Truth:
         return spans / (spans.sum() or np.nan)
 
     def errors(self, belief: Belief, exponent: float) -> tuple[float, ...]:
-        from scipy.stats import kendalltau
-
-        tau = (
-            kendalltau(belief.evaluate(self.rows).round(12), self.utilities).statistic if len(self.rows) > 1 else np.nan
-        )
         weights = belief.table.max(axis=1)
         return (
-            0.0 if np.isnan(tau) and np.ptp(self.utilities) > 0 else tau,
+            rank_correlation(belief.evaluate(self.rows), self.utilities),
             np.abs((weights if weights.any() else 1 / len(weights)) - self.weights).sum() / 2,
             abs(belief.reservation - self.reservation),
             abs(math.log2(belief.exponent / exponent)),

@@ -11,7 +11,6 @@ from quidpro.agents.parts.acceptance import AllOf, AnyOf
 from quidpro.agents.parts.belief import Belief
 from quidpro.agents.parts.brinkmanship import Brinkmanship
 from quidpro.agents.parts.declared import Declared
-from quidpro.negotiation.agent import Action, Turn
 from quidpro.agents.parts.descriptions import (
     PARTS,
     ROLES,
@@ -28,6 +27,7 @@ from quidpro.agents.roaming import Roaming, is_vast
 from quidpro.documents import pieces, plain_key
 from quidpro.errors import InputError, located, suggest
 from quidpro.frozen import Floats
+from quidpro.negotiation.agent import Action, Turn
 from quidpro.negotiation.compiled_agent import CompiledAgent, Relay
 from quidpro.negotiation.entrant import Entrant
 
@@ -80,6 +80,9 @@ class Composed(CompiledAgent):
         """What its model now makes of each other party, in their order of play."""
         return [] if self.model == NO_MODEL else engine.beliefs_in(self._start, self.space, self.parties - 1)
 
+    def model_of(self, seat: int) -> Belief | None:
+        return None if self.model == NO_MODEL else self.beliefs()[(seat - self.seat - 1) % self.parties]
+
     @cached_property
     def _relay(self) -> Relay:
         return _Listening(self) if isinstance(self.model, Declared) else Relay(self)
@@ -126,19 +129,23 @@ class ExpectedUtility(Composed):
 class Trusting(Composed):
     """Believes what the others declare, and concedes as far as the Nash point that follows."""
 
-    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "declared"}
+    design: ClassVar = {"bidding": "fair-share", "acceptance": "next | last-chance", "model": "declared"}
 
 
 class Sceptical(Composed):
     """As `trusting`, until a party's offers contradict its declaration. From then on it goes by the offers."""
 
-    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "declared(tolerance=0.02)"}
+    design: ClassVar = {
+        "bidding": "fair-share",
+        "acceptance": "next | last-chance",
+        "model": "declared(tolerance=0.02)",
+    }
 
 
 class Ignoring(Composed):
     """Ignores declarations, and concedes as far as the Nash point that it estimates from the offers."""
 
-    design: ClassVar = {"bidding": "fair-share", "acceptance": "next", "model": "bayesian"}
+    design: ClassVar = {"bidding": "fair-share", "acceptance": "next | last-chance", "model": "bayesian"}
 
 
 class Champion(Composed):

@@ -37,7 +37,8 @@ def disclosure_study(
     """Try each disclosure strategy in each seat, under each protocol, against the truthful run on the same seed.
 
     By default it takes every built-in strategy, alternating offers between `trusting` agents, and every mechanism.
-    Whatever is given here overrides the same entry of `file`. It resumes from the folder `out`, and writes its report there.
+    Whatever is given here overrides the same entry of `file`. It resumes from the folder `out`, and writes its report
+    there.
     """
     from quidpro.reports.pages import write_report
 
@@ -69,7 +70,9 @@ def disclosure_study(
     if not next(design.cells(), None):
         raise InputError(f"nothing to play: {listing(_left_out(design)) or 'no protocols were given'}")
     scratch = None if out or given.out else tempfile.TemporaryDirectory(prefix="quidpro-")
-    folder = Path(scratch.name) if scratch else Path(out).expanduser() if out else Path(file or "").parent / str(given.out)
+    folder = (
+        Path(scratch.name) if scratch else Path(out).expanduser() if out else Path(file or "").parent / str(given.out)
+    )
     tables, faults, fresh = run(design, folder, progress)
     remarks = [
         *_left_out(design),
@@ -94,7 +97,9 @@ def _strategies(given: Iterable[StrategyLike], folder: Path) -> list[Named]:
 def _protocol(name: str) -> str:
     known = [*(protocol for protocol in PROTOCOLS if protocol != "one-to-many"), *MECHANISMS]
     plain = plain_name(name).replace("–", "-")
-    if found := [own for own in known if own in (plain, f"{plain}-mediator", plain.replace("ks-", "kalai-smorodinsky-"))]:
+    if found := [
+        own for own in known if own in (plain, f"{plain}-mediator", plain.replace("ks-", "kalai-smorodinsky-"))
+    ]:
         return found[0]
     raise InputError(f"a study has no protocol {name!r}; {suggest(name, known)}")
 

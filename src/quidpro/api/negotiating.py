@@ -15,8 +15,8 @@ from quidpro.agents.names import AgentLike, resolve
 from quidpro.api.remote import as_known, joined, waited_for
 from quidpro.documents import pieces, read_document, validate
 from quidpro.errors import InputError, located
-from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.course import order_of_play
+from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.forum import Staged
 from quidpro.negotiation.mqtt.join import JoinLike
 from quidpro.negotiation.result import Negotiation
@@ -47,8 +47,8 @@ def negotiate(
 
     `settings` are `protocol`, `information`, `idle_rounds`, `rounds`, `seconds`, `seed`, `move_limit`, `time_limit`
     and `compiled`. Agents run in this process, unless `isolated` puts them in a worker, which outlasts one that
-    crashes the interpreter. For agents that are named `mqtt:NAME`, `broker` is the host's join file. `disclose` has a disclosure strategy for
-    each party, by which it declares before the first move.
+    crashes the interpreter. For agents that are named `mqtt:NAME`, `broker` is the host's join file. `disclose` has a
+    disclosure strategy for each party, by which it declares before the first move.
     """
     scenario, entrants, rules = _prepared(scenario, agents, settings)
     users = [entrant for entrant in entrants if not (entrant.built_in or entrant.stands_in)]
@@ -94,7 +94,6 @@ def _staged(scenario: Scenario, disclose: "Sequence[StrategyLike] | str | None",
 
 
 def _unstaged(result: Negotiation) -> Negotiation:
-    """Scored by the true utilities."""
     if not isinstance(staged := result.scenario, Staged):
         return result
     transcript = result.transcript._replace(declarations=staged.opening + result.declarations)

@@ -18,15 +18,23 @@ def disclosure(
         list[str] | None,
         Option(metavar="A,B", help="By default alternating-offers, the three mediators, adjusted-winner and vcg."),
     ] = None,
-    strategies: Annotated[list[str] | None, Option(metavar="A,B", help="Names or file.py:Class; all by default.")] = None,
-    agents: Annotated[list[str] | None, Option(metavar="A,B", help="Each bargains with itself; trusting by default.")] = None,
+    strategies: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Names or file.py:Class; all by default.")
+    ] = None,
+    agents: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Each bargains with itself; trusting by default.")
+    ] = None,
     rounds: Annotated[int | None, Option(help="The deadline; 100 by default.")] = None,
     repeats: Annotated[int | None, Option(help="Seeds for each scenario, liar and first mover; 4 by default.")] = None,
     audience: Annotated[str | None, Option(metavar="public|mediator", help="Who hears the declarations.")] = None,
-    verified: Annotated[bool | None, Option("--verified/--cheap-talk", help="Strike false declarations.", show_default=False)] = None,
+    verified: Annotated[
+        bool | None, Option("--verified/--cheap-talk", help="Strike false declarations.", show_default=False)
+    ] = None,
     false_alarms: Annotated[float | None, Option(help="The rate at which detection is set; 0.05 by default.")] = None,
     workers: options.Workers = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Where records and report go; under results/ by default.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where records and report go; under results/ by default.")
+    ] = None,
     seed: options.Seed = None,
     json: options.Json = False,
 ) -> None:

@@ -58,6 +58,9 @@ def tournament(
     profiles: options.Profiles = None,
     move_limit: options.MoveLimit = None,
     time_limit: options.TimeLimit = None,
+    score: Annotated[
+        str | None, Option(help="advantage (the default), or anl-2026, which adds a point for models.")
+    ] = None,
     compiled: options.Compiled = None,
     workers: options.Workers = None,
     broker: options.Broker = None,
@@ -87,7 +90,7 @@ def tournament(
     settings: dict[str, Any] = given(rounds=rounds, seconds=seconds, move_limit=move_limit, time_limit=time_limit)
     settings |= given(repeats=repeats, self_play=self_play, compiled=compiled, workers=workers, seed=seed)
     settings |= given(protocol=protocol, information=information, idle_rounds=idle_rounds)
-    settings |= given(broker=broker, concurrency=concurrency, cluster=cluster)
+    settings |= given(score=score, broker=broker, concurrency=concurrency, cluster=cluster)
     with agents_print_aside():
         results = quidpro.tournament(entries, split(agents), file=file, out=out, **settings)
     _show(results, json)
@@ -130,7 +133,8 @@ def _show(results: "quidpro.Tournament", json: bool, report: Path | None = None)
         return show_json(results.to_dict() | {"report": str(report)})
     from quidpro.reports.tables import leaderboard_table
 
-    board = leaderboard_table(results).only("Rank", "Agent", "Advantage", "95% interval", "Utility", "Deals", "Faults")
+    board = leaderboard_table(results)
+    board = board.only(*board.header[:4], "Utility", "Deals", "Faults")
     lines = results.remarks
     if variations := results.settings.variations:
         lines.insert(0, f"Rules: {', '.join(variations)}.")

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from quidpro.disclosure import strategies
-from quidpro.disclosure.strategy import Insider, DisclosureStrategy
+from quidpro.disclosure.strategy import DisclosureStrategy, Insider
 from quidpro.errors import InputError
 from quidpro.frozen import Floats
 from quidpro.mechanisms.search import maximise
@@ -21,8 +21,8 @@ _ROUNDING = 1e-12  # of its range; a lie must gain more
 class BestLie(DisclosureStrategy):
     """Knows the others' declarations and how they will be answered, and makes the one that pays best.
 
-    It tries the other strategies' lies, ultimatums for outcomes on the front, and weights just off the others'. Then the
-    auditor's search spends `tries` on weights and a reservation value.
+    It tries the other strategies' lies, ultimatums for outcomes on the front, and weights just off the others'. Then
+    the auditor's search spends `tries` on weights and a reservation value.
     """
 
     random: ClassVar[bool] = False
@@ -52,7 +52,12 @@ class BestLie(DisclosureStrategy):
 
 
 def _known_lies(me: Insider) -> Iterator[Declaration | None]:
-    for kind in (strategies.Exaggerated, strategies.FeignedInterest, strategies.FixedPie, strategies.InflatedReservation):
+    for kind in (
+        strategies.Exaggerated,
+        strategies.FeignedInterest,
+        strategies.FixedPie,
+        strategies.InflatedReservation,
+    ):
         yield kind().declare(me)
     if not (theirs := [said.heard(me.space) for said in me.heard if said.heard(me.space).sureness]):
         return
@@ -70,6 +75,10 @@ def _ultimatum(me: Insider, row: Floats) -> Declaration:
     """It claims that this outcome is its best, and that no other is better than no deal."""
     terms = []
     for issue, code in zip(me.space.issues, row, strict=True):
-        codes = np.arange(issue.size, dtype=float) if isinstance(issue, Discrete) else np.unique([issue.low, code, issue.high])
+        codes = (
+            np.arange(issue.size, dtype=float)
+            if isinstance(issue, Discrete)
+            else np.unique([issue.low, code, issue.high])
+        )
         terms.append((codes, (codes == code).astype(float)))
     return Declaration(me.pretence(terms), reservation=me.span[1] - 1e-6 * (me.span[1] - me.span[0]))

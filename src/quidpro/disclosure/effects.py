@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Effect:
-    """Means within each scenario, and then over the scenarios. Differences are from the truthful run on the same seed."""
+    """Means within each scenario, and then over them. Differences are from the truthful run on the same seed."""
 
     protocol: str
     agent: str | None
@@ -28,7 +28,7 @@ class Effect:
     harm: float
     """The fall in the others' mean advantage."""
     lost_welfare: float
-    """The fall in the sum of utilities."""
+    """The fall in all parties' mean advantage, with payments left out."""
     lost_deals: float
     leakage: float
     """The bits that the observer gains by the end on which of two outcomes the party prefers: 1 at most, 0 at least."""
@@ -60,7 +60,7 @@ class Effect:
 
 
 def alarm_level(honest: Floats, false_alarms: float) -> float:
-    """The least suspicion that at most this share of honest runs exceeds. Evidence for a declaration is never an alarm."""
+    """The least suspicion that at most this share of honest runs exceeds, but never evidence for the declaration."""
     return max(np.quantile(honest.clip(max=1e300), 1 - false_alarms, method="higher").item(), NEGLIGIBLE)
 
 
@@ -69,12 +69,14 @@ def effects(tables: Mapping[Cell, Floats], false_alarms: float, seed: int) -> It
     for cell in tables:
         groups[cell.protocol, cell.agent][cell.strategy].append(cell)
     for strategies in groups.values():
-        level = alarm_level(np.concatenate([tables[cell][:, SUSPICION] for cell in strategies["truthful"]]), false_alarms)
+        level = alarm_level(
+            np.concatenate([tables[cell][:, SUSPICION] for cell in strategies["truthful"]]), false_alarms
+        )
         found = [_effect(tables, cells, level, seed) for cells in strategies.values()]
         points = np.array([(effect.gain, -effect.leakage) for effect in found]).round(9)
         for effect, point in zip(found, points, strict=True):
             beaten = ((points >= point).all(axis=1) & (points > point).any(axis=1)).any()
-            yield Effect(**vars(effect) | {"on_front": not beaten})
+            yield replace(effect, on_front=not beaten)
 
 
 def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed: int) -> Effect:
@@ -88,16 +90,25 @@ def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed
         losses = (honest[:, [WELFARE, DEAL]] - own[:, [WELFARE, DEAL]]).mean(axis=0)
         leaked, alarms = own[:, BITS:PAYOFFS].mean(axis=0), (own[:, SUSPICION] > level).mean()
         harm = -np.delete(change, cell.seat).mean()
-        by_scenario[cell.scenario].append([change[cell.seat], harm, *losses, leaked[TAU - BITS - 1], leaked[-1], alarms, *leaked])
+        by_scenario[cell.scenario].append(
+            [change[cell.seat], harm, *losses, leaked[TAU - BITS - 1], leaked[-1], alarms, *leaked]
+        )
     means = np.array([np.mean(rows, axis=0) for rows in by_scenario.values()]) + 0.0
     picks = np.random.default_rng(abs(seed)).multinomial(len(means), np.full(len(means), 1 / len(means)), _RESAMPLES)
-    summary = np.vstack([means.mean(axis=0)[: len(MEASURES)], np.quantile(picks @ means[:, : len(MEASURES)] / len(means), [0.025, 0.975], axis=0)])
+    summary = np.vstack(
+        [
+            means.mean(axis=0)[: len(MEASURES)],
+            np.quantile(picks @ means[:, : len(MEASURES)] / len(means), [0.025, 0.975], axis=0),
+        ]
+    )
     summary[:, MEASURES.index("leakage")] = summary[:, MEASURES.index("leakage")].clip(min=0)
     gains = np.array([row[0] for rows in by_scenario.values() for row in rows])
     bits, correlations = np.split(means.mean(axis=0)[len(MEASURES) :], 2)
     return Effect(
-        *cells[0][1:4],  # type: ignore[arg-type]
-        *summary[0].tolist(),
+        cells[0].protocol,
+        cells[0].agent,
+        cells[0].strategy,
+        **dict(zip(MEASURES, summary[0].tolist(), strict=True)),
         intervals={name: (low, high) for name, low, high in zip(MEASURES, *summary[1:].tolist(), strict=True)},
         bits_by_time=tuple(bits.tolist()),
         correlation_by_time=tuple(correlations.tolist()),

@@ -35,7 +35,13 @@ def study_figure(study: Study) -> Figure:
     for name, effects in bargained.items():
         axes = next(places)
         for effect in effects:
-            axes.plot(study.rounds, effect.correlation_by_time, color=looks[effect.strategy][0], marker=looks[effect.strategy][1], markersize=4)
+            axes.plot(
+                study.rounds,
+                effect.correlation_by_time,
+                color=looks[effect.strategy][0],
+                marker=looks[effect.strategy][1],
+                markersize=4,
+            )
         axes.set(xlabel="Round", ylabel="Observer's rank correlation")
         axes.set_title(name, loc="left", fontsize=10)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)

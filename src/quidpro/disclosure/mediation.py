@@ -35,13 +35,23 @@ class Table:
     def __init__(self, truth: Scenario) -> None:
         self.truth, space = truth, truth.space
         few = space.size <= _MOST_OPTIONS
-        self.rows = space.rows(np.arange(len(space))) if few else np.vstack([pareto_front(truth.utilities).rows, sample_of(space)])
+        self.rows = (
+            space.rows(np.arange(len(space)))
+            if few
+            else np.vstack([pareto_front(truth.utilities).rows, sample_of(space)])
+        )
         self.reservations = np.array([party.reservation for party in truth.parties])
         self.no_deal = Settlement(self.reservations, np.zeros(len(truth.parties)), None)
 
     @cached_property
     def worth(self) -> Floats:
         return evaluate_all(self.truth.utilities, self.rows)
+
+    @cached_property
+    def room(self) -> Floats:
+        """From each party's reservation value to its best, as in a tournament's advantage."""
+        room = self.worth.max(axis=0) - self.reservations
+        return np.where(room > 0, room, 1)
 
     def heard(self, staged: Staged) -> list[Hearsay]:
         said = {seat: declaration for seat, _, declaration in staged.opening}
@@ -51,14 +61,19 @@ class Table:
         """Declared utilities less declared reservation values, a column per party."""
         truths = self.truth.utilities
         columns = [
-            (self.worth[:, seat] if heard.utility is truths[seat] else heard.utility.evaluate(self.rows)) - heard.reservation
+            (self.worth[:, seat] if heard.utility is truths[seat] else heard.utility.evaluate(self.rows))
+            - heard.reservation
             for seat, heard in enumerate(self.heard(staged))
         ]
         return np.column_stack(columns)
 
     def offered(self, utilities: Floats, deal: Floats) -> Settlement:
         """A party refuses what is truly worse than no deal."""
-        return self.no_deal._replace(utilities=utilities, deal=deal) if (utilities >= self.reservations - 1e-12).all() else self.no_deal
+        return (
+            self.no_deal._replace(utilities=utilities, deal=deal)
+            if (utilities >= self.reservations - 1e-12).all()
+            else self.no_deal
+        )
 
 
 def _mediator(welfare: str, by_range: bool = False) -> Callable[[Table, Staged], Settlement]:
@@ -70,7 +85,9 @@ def _mediator(welfare: str, by_range: bool = False) -> Callable[[Table, Staged],
         if not len(rational := np.flatnonzero((gains >= -1e-12).all(axis=1))):
             return table.no_deal
         units = np.ptp(gains, axis=0) if by_range else gains[rational].max(axis=0)
-        shares = np.divide(gains[rational].clip(min=0), units, out=np.ones((len(rational), len(units))), where=units > 0)
+        shares = np.divide(
+            gains[rational].clip(min=0), units, out=np.ones((len(rational), len(units))), where=units > 0
+        )
         rule = Welfare(welfare)
         scores = rule.of_rows(shares)
         leaders = np.flatnonzero(scores >= scores.max() * (1 - 1e-6))

@@ -39,7 +39,9 @@ def find_strategy(given: StrategyLike, folder: Path = Path()) -> Named:
             if not (isinstance(kind, type) and issubclass(kind, DisclosureStrategy)):
                 raise InputError("is not a subclass of quidpro.DisclosureStrategy")
             if not isinstance(parameters, Mapping | None):
-                parameters = dict(zip([key for key in kind.model_fields if key != "acts"] or ["value"], [parameters], strict=False))
+                parameters = dict(
+                    zip([key for key in kind.model_fields if key != "acts"] or ["value"], [parameters], strict=False)
+                )
             given = kind(**{str(key): value for key, value in (parameters or {}).items()})
         elif isinstance(given, type) and issubclass(given, DisclosureStrategy):
             given = given()

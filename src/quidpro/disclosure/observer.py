@@ -1,9 +1,9 @@
 """An independent Bayesian observer of one party. It sees the outcome space and that party's public moves, no more.
 
 Its prior is `Features.prior`, or if the party has declared, a mixture: the declaration is true, or it says nothing. An
-offer that is z standard deviations better than the mean outcome has features that lean by z times the utility's weights.
-How z falls is the party's *type*, which is unknown too, and one type's offers are pure noise. The likelihood is Gaussian,
-so the posterior is a mixture of Gaussians in closed form.
+offer that is z standard deviations better than the mean outcome has features that lean by z times the utility's
+weights. How z falls is the party's *type*, which is unknown too, and one type's offers are pure noise. The likelihood
+is Gaussian, so the posterior is a mixture of Gaussians in closed form.
 """
 
 import math

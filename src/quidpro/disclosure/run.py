@@ -103,7 +103,13 @@ def run(design: Design, folder: Path, progress: Callable[[str], object] | None) 
         with closing(play_all(job, (batch(*item) for item in enumerate(owed)), limits.worker_count)) as stream:
             for done, (ids, table, fault) in enumerate(stream, 1):  # type: ignore[misc]
                 cell, fresh = owed[ids[0] >> 32], fresh + len(ids)
-                row = (contents[cell], design.scenarios[cell.scenario].name, *cell[1:], zlib.compress(table.astype("<f8").tobytes(), 1), fault)
+                row = (
+                    contents[cell],
+                    design.scenarios[cell.scenario].name,
+                    *cell[1:],
+                    zlib.compress(table.astype("<f8").tobytes(), 1),
+                    fault,
+                )
                 with connection:
                     connection.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
                 if progress:
@@ -111,7 +117,9 @@ def run(design: Design, folder: Path, progress: Callable[[str], object] | None) 
         tables, faults = {}, dict[str, str]()
         for cell, key in contents.items():
             blob, fault = connection.execute("SELECT results, fault FROM trials WHERE content = ?", [key]).fetchone()
-            tables[cell] = np.frombuffer(zlib.decompress(blob), "<f8").reshape(-1, PAYOFFS + len(design.scenarios[cell.scenario].parties))
+            tables[cell] = np.frombuffer(zlib.decompress(blob), "<f8").reshape(
+                -1, PAYOFFS + len(design.scenarios[cell.scenario].parties)
+            )
             if fault:
                 faults.setdefault(str(cell.agent), fault)
     return Played(tables, faults, fresh)

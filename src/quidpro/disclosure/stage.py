@@ -3,12 +3,13 @@
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from quidpro.disclosure.names import Named
-from quidpro.disclosure.strategy import Insider, DisclosureStrategy
+from quidpro.disclosure.strategy import DisclosureStrategy, Insider
 from quidpro.errors import InputError, located
 from quidpro.negotiation.entrant import text_key
 from quidpro.negotiation.forum import Announcement, Staged
@@ -45,30 +46,33 @@ def hold_stage(
 ) -> Stage:
     """Each seat in `order` hears those before it."""
     parties, opening, struck = list(truth.parties), list[Announcement](), set[int]()
+
+    def passed_on(seat: int, said: Declaration | None) -> list[Announcement]:
+        if said is None:
+            return []
+        verified, party = said.verified or (manner.verified and not said.noise), truth.parties[seat]
+        if verified and not said.is_true_of(party.utility, party.reservation):
+            return []
+        if (public := said.public and manner.public, verified) != (said.public, said.verified):
+            said = said.changed(public=public, verified=verified)
+        return [Announcement(seat, -1, said)]
+
+    def worth(seat: int, said: Declaration) -> float:
+        assert payoff is not None
+        return payoff(Staged(truth, parties, [*opening, *passed_on(seat, said)]), seat)
+
     for seat in order:
-        party, (name, strategy) = truth.parties[seat], strategies[seat]
-
-        def passed_on(said: Declaration | None, seat: int = seat) -> list[Announcement]:
-            if said is None:
-                return []
-            if not manner.public or (manner.verified and not said.noise):
-                said = said.changed(public=said.public and manner.public, verified=said.verified or (manner.verified and not said.noise))
-            party = truth.parties[seat]
-            return [] if said.verified and not said.is_true_of(party.utility, party.reservation) else [Announcement(seat, -1, said)]
-
-        def worth(said: Declaration, seat: int = seat) -> float:
-            assert payoff is not None
-            return payoff(Staged(truth, parties, [*opening, *passed_on(said, seat)]), seat)
-
+        party, (name, strategy) = truth.parties[seat].as_known, strategies[seat]
         heard = [said.declaration for said in opening if said.declaration.public or manner.overheard]
         random = np.random.default_rng(text_key(f"{seed} {truth.digest} {seat}"))
-        me = Insider(party.utility, party.reservation, heard, random, payoff and worth)
+        me = Insider(party.utility, party.reservation, heard, random, partial(worth, seat) if payoff else None)
         with located(f"strategy {name!r} of {party.name!r}"):
             said, acted_on = _asked(strategy, me)
-        announced = passed_on(said)
-        opening += announced
-        struck |= {seat} if said is not None and not announced else set()
-        parties[seat] = party if acted_on is party.utility else replace(party, utility=acted_on)
+        opening.extend(announced := passed_on(seat, said))
+        if said is not None and not announced:
+            struck.add(seat)
+        if acted_on is not party.utility:
+            parties[seat] = replace(parties[seat], known=acted_on)
     return Stage(Staged(truth, parties, opening), frozenset(struck))
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from quidpro.disclosure.strategy import Insider, DisclosureStrategy
+from quidpro.disclosure.strategy import DisclosureStrategy, Insider
 from quidpro.documents import Number
 from quidpro.frozen import Floats
 from quidpro.preferences.declaration import MOST_COMPARISONS, Declaration
@@ -123,7 +123,7 @@ class FixedPie(Lie):
 
 
 class Concealing(DisclosureStrategy):
-    """Declares nothing, and ranks the outcomes within `depth` of its best by a random decoy, which its offers follow."""
+    """Declares nothing, and has its offers follow a random decoy among the outcomes within `depth` of its best."""
 
     random: ClassVar[bool] = True
     depth: Number = Field(0.3, ge=0, le=1)

@@ -54,7 +54,9 @@ class Insider:
     def reweighted(self, weights: Mapping[str, float] | Sequence[float]) -> Utility:
         """Its utility with other weights, over the same range."""
         wanted = self.space.in_order(weights, "weights")
-        return self.pretence([(c, (t - t.min()) * w / (np.ptp(t) or 1)) for (c, t), w in zip(self.terms, wanted, strict=True)])
+        return self.pretence(
+            [(c, (t - t.min()) * w / (np.ptp(t) or 1)) for (c, t), w in zip(self.terms, wanted, strict=True)]
+        )
 
     def pretence(self, terms: Terms) -> Utility:
         """The additive utility with these terms, stretched over its own range."""
@@ -63,7 +65,10 @@ class Insider:
         scale = (best - worst) / (high - low or 1)
         shift = (worst - low * scale) / len(terms)
         values = [
-            {issue.decode(code) if hasattr(issue, "values") else code: score * weight * scale + shift for code, score in curve}
+            {
+                issue.decode(code) if hasattr(issue, "values") else code: score * weight * scale + shift
+                for code, score in curve
+            }
             for issue, weight, curve in zip(self.space.issues, shape.weights, shape.curves, strict=True)
         ]
         return AdditiveUtility(self.space, [1.0] * len(terms), values)

@@ -84,7 +84,10 @@ class Study:
         for kind, words in (("on average", "gains on average"), ("always", "gains in any scenario")):
             if settings := [setting for setting, verdict in verdicts.items() if verdict.equilibrium == kind]:
                 lines.append(f"No strategy that was tried {words} under {', '.join(settings)}.")
-        return [*lines, "A gain is a share of the way from no deal to the party's best, against telling the whole truth."]
+        return [
+            *lines,
+            "A gain is a share of the way from no deal to the party's best, against telling the whole truth.",
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {

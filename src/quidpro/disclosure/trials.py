@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quidpro.disclosure.mediation import MECHANISMS, Table
 from quidpro.disclosure.names import Named, find_strategy
@@ -70,7 +71,9 @@ def play_trial(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
     trial, truth, games = batch.task, arena.scenario, batch.games
     settings, parties = trial.settings, len(truth.parties)
     if trial.protocol not in MECHANISMS:
-        watch.rules = Rules(protocol=trial.protocol, **settings.model_dump(include={"rounds", "move_limit", "time_limit"}))
+        watch.rules = Rules(
+            protocol=trial.protocol, **settings.model_dump(include={"rounds", "move_limit", "time_limit"})
+        )
     seeds = arena.seeds(settings.seed, job.entrants, games.lineups, games.firsts, games.repeats)
     fixtures, watched = Fixtures(games.ids, games.lineups, games.firsts, seeds), max(trial.seat, 0)
 
@@ -91,7 +94,9 @@ def play_trial(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
     draws = games.repeats % DRAWS if trial.strategy.strategy.random else np.zeros_like(games.repeats)
     table, fault = np.empty((len(games.ids), PAYOFFS + parties)), ""
     for draw in np.unique(draws).tolist():
-        stage = hold_stage(truth, strategies, order, (settings.seed, draw), Manner(public, settings.verified, True), payoff)
+        stage = hold_stage(
+            truth, strategies, order, (settings.seed, draw), Manner(public, settings.verified, True), payoff
+        )
         rows = np.flatnonzero(draws == draw)
         for part in np.array_split(rows, -(-len(rows) * settings.rounds * parties // _MOST_MOVES)):
             played = play(stage.scenario, fixtures.part(part), watched)
@@ -104,13 +109,14 @@ def _measured(arena: Arena, stage: Stage, seat: int, played: _Played) -> Floats:
     said = next((own.declaration for own in stage.scenario.opening if own.seat == seat), None)
     chances, suspicion = observer.infer(said, played.offers)
     suspicion[_under_its_claim(said, played.offers) | (seat in stage.struck)] = np.inf
-    room = np.array([ladder.utilities[0] for ladder in arena.ladders]) - arena.reservations
-    advantages = (played.utilities - played.payments - arena.reservations) / np.where(room > 0, room, 1)
+    room = _table(truth).room
+    advantages = (played.utilities - played.payments - arena.reservations) / room
+    welfare = ((played.utilities - arena.reservations) / room).mean(axis=1)
     leaked = leakage(chances, truth.utilities[seat].evaluate(observer.pairs))
-    return np.column_stack([played.deals, played.faulty, suspicion, played.utilities.sum(axis=1), *leaked, advantages])
+    return np.column_stack([played.deals, played.faulty, suspicion, welfare, *leaked, advantages])
 
 
-def _under_its_claim(said: Declaration | None, offers: Offers) -> Ints:
+def _under_its_claim(said: Declaration | None, offers: Offers) -> NDArray[np.bool_]:
     """Whether it offered what by its own word is worse than no deal, which no honest party does."""
     if said is None or not said.public or said.utility is None or said.reservation is None or said.noise:
         return np.zeros(len(offers.starts) - 1, bool)
@@ -127,8 +133,10 @@ def _settled(truth: Scenario, staged: Staged, mechanism: str, count: int) -> _Pl
     return _Played(np.tile(utilities, (count, 1)), payments, np.full(count, made), np.zeros(count), offers)
 
 
-def _bargained(job: Job, base: Arena, staged: Staged, fixtures: Fixtures, seat: int, batch: Batch, watch: Watch) -> _Played:
-    if staged.utilities == base.scenario.utilities:
+def _bargained(
+    job: Job, base: Arena, staged: Staged, fixtures: Fixtures, seat: int, batch: Batch, watch: Watch
+) -> _Played:
+    if staged.known_utilities == base.scenario.known_utilities:
         _ = base.tables
         arena = copy.copy(base)
         arena.scenario = staged
@@ -137,10 +145,14 @@ def _bargained(job: Job, base: Arena, staged: Staged, fixtures: Fixtures, seat: 
     if watch.rules.protocol == DEFAULT and job.entrants[fixtures.lineups[0, 0]].built_in:
         outcomes = compiled_loop.play(arena, job.entrants, fixtures, watch, all_moves=True)
         if outcomes is not None and FAULT not in outcomes.endings:
-            return _from_batch(base, arena, outcomes, (seat - fixtures.firsts) % len(base.ladders), watch.rules.most_rounds)
+            return _from_batch(
+                base, arena, outcomes, (seat - fixtures.firsts) % len(base.ladders), watch.rules.most_rounds
+            )
     negotiations = []
     for at, id in enumerate(fixtures.ids.tolist()):
-        transcript = play_fixture(arena, job.entrants, fixtures.part(slice(at, at + 1)), watch, True, batch.known.get(id))
+        transcript = play_fixture(
+            arena, job.entrants, fixtures.part(slice(at, at + 1)), watch, True, batch.known.get(id)
+        )
         names = tuple(job.entrants[index].name for index in fixtures.lineups[at])
         negotiations.append(Negotiation(base.scenario, names, int(fixtures.firsts[at]), watch.rules, transcript))
     return _from_each(base, negotiations, seat)
@@ -170,6 +182,8 @@ def _from_each(base: Arena, negotiations: list[Negotiation], seat: int) -> _Play
         np.array([move.time for moves in own for move in moves], float),
         np.array(list(map(base.space.encode, known)), float).reshape(-1, len(base.space.issues)),
     )
-    utilities, deals, faulty = zip(*((n.utilities, n.deal is not None, bool(n.fault)) for n in negotiations), strict=True)
+    utilities, deals, faulty = zip(
+        *((n.utilities, n.deal is not None, bool(n.fault)) for n in negotiations), strict=True
+    )
     fault = next((n.summary for n in negotiations if n.fault), "")
     return _Played(np.array(utilities), 0.0, np.array(deals), np.array(faulty), offers, fault)

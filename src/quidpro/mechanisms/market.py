@@ -39,6 +39,8 @@ class Market(ABC):
     has_money: ClassVar[bool] = True
     quasilinear: ClassVar[bool] = True
     """Whether money is worth the same to all, so that utilities can be added up."""
+    one_role: ClassVar[bool] = True
+    """Whether bidders with the same prior are in the same position, as a buyer and a seller are not."""
     _per_bid: ClassVar[tuple[str, ...]] = ()
     """The attributes that have an entry for each bid."""
 
@@ -71,6 +73,10 @@ class Market(ABC):
     def host_value(self, types: Floats, table: Floats, allocation: Floats) -> Floats | float:
         """What the outcome is worth to whoever holds the auction, before payments."""
         return 0.0
+
+    def deals(self, allocation: Floats) -> float:
+        """In how many of these auctions something changes hands. It is NaN in a market where that says little."""
+        return np.nan
 
     @property
     def allocation_shape(self) -> tuple[int, ...]:

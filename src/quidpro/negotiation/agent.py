@@ -10,6 +10,7 @@ from quidpro.errors import InputError
 from quidpro.negotiation.forum import Announcement, Desk, refuse
 from quidpro.negotiation.referee import Signal
 from quidpro.negotiation.rules import Rules
+from quidpro.preferences.comparisons import Preference
 from quidpro.preferences.declaration import Declaration
 from quidpro.preferences.ladder import Ladder
 from quidpro.preferences.space import Outcome, OutcomeSpace
@@ -147,8 +148,12 @@ class Agent:
     def finish(self, conclusion: Conclusion) -> Awaitable[None] | None:
         """Write this to be told how it ended. Nothing that it does changes the result. It may be `async`."""
 
+    def model_of(self, seat: int) -> Callable[[Outcome], float] | None:
+        """Write this to give its estimate of another party's utility, which the score `anl-2026` rewards."""
+        return None
+
     def declare(self, declaration: Declaration) -> None:
-        """Say something of its preferences, in its constructor or in a move. It need not be true unless it is verified."""
+        """Say something of its preferences, in its constructor or in a move. Unless verified, it need not be true."""
         self._briefing.desk.post(declaration)
 
     @cached_property
@@ -166,6 +171,11 @@ class Agent:
     def utility(self) -> Utility:
         """Call it with an outcome. It is undiscounted."""
         return self._briefing.party.utility
+
+    @cached_property
+    def comparisons(self) -> tuple[Preference, ...]:
+        """What its party has said about pairs of outcomes. In an uncertain profile, `utility` is fitted to these."""
+        return self._briefing.party.comparisons
 
     @cached_property
     def reservation(self) -> float:

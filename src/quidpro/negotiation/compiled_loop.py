@@ -89,7 +89,9 @@ class _Scratch(NamedTuple):
     seeds: Ints
 
 
-def play(arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch, all_moves: bool = False) -> Outcomes | None:
+def play(
+    arena: Arena, entrants: Sequence[Entrant], fixtures: Fixtures, watch: Watch, all_moves: bool = False
+) -> Outcomes | None:
     """Gives None if an agent can't be made, which is for the Python loop to report.
 
     So it does for single text in a space that is too large to list, whose drafts are on no ladder, and for an

@@ -3,7 +3,9 @@
 import asyncio
 import inspect
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from quidpro.negotiation import background, threads
@@ -32,11 +34,14 @@ def conclusion(seat: int, minutes: Minutes, transcript: Transcript | None) -> Co
 
 
 def tell(seat: int, agent: Agent, minutes: Minutes, transcript: Transcript, beat: Any) -> None:
+    afterwards(seat, agent, partial(agent.finish, conclusion(seat, minutes, transcript)), beat)
+
+
+def afterwards(seat: int, agent: Agent, work: Callable[[], object], beat: Any) -> None:
     """The watch times it as a move of its own."""
-    told = conclusion(seat, minutes, transcript)
     try:
         beat[ROUND], beat[SEAT] = AFTERWARDS, seat
-        if inspect.iscoroutine(pending := agent.finish(told)):
+        if inspect.iscoroutine(pending := work()):
             background.wait_for(pending, users=True)
     except BaseException as error:
         if is_ctrl_c(error):
@@ -68,4 +73,4 @@ async def tell_async(agent: Agent, told: Conclusion, limit: float) -> None:
 
 def _note(agent: Agent, error: BaseException) -> None:
     with suppress(Exception):  # even its `repr` is the agent's code
-        _log.warning("%s.finish failed, which changes no result: %r", type(agent).__name__, error)
+        _log.warning("%s failed after the end, which changes no deal: %r", type(agent).__name__, error)

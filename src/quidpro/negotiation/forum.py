@@ -23,16 +23,11 @@ class Announcement(NamedTuple):
 
 
 class Staged(Scenario):
-    """A scenario after its disclosure stage. Its parties have the utilities that their agents are to act on."""
+    """A scenario after its disclosure stage. A party's `known` utility is the one that its agent is to act on."""
 
     def __init__(self, truth: Scenario, parties: Iterable[Party], opening: Iterable[Announcement]) -> None:
         super().__init__(parties, truth.name, truth.notes, truth.planned)
         self.truth, self.opening = truth, tuple(opening)
-
-    @property
-    def digest(self) -> str:  # type: ignore[override]
-        """That of the truth, so that a lie and the truth meet the same seeds."""
-        return self.truth.digest
 
 
 class Desk(NamedTuple):
@@ -62,9 +57,8 @@ class Forum:
         self._own: list[list[Announcement]] = []
 
     def desk(self, seat: int) -> Desk:
-        truth = self._scenario.truth if isinstance(self._scenario, Staged) else self._scenario
-        self._own.append(own := [])
-        return desk_of(truth.parties[seat], seat, self._public, own, self._now)
+        self._own.append(own := list[Announcement]())
+        return desk_of(self._scenario.parties[seat], seat, self._public, own, self._now)
 
     def noted(self, transcript: "Transcript") -> "Transcript":
         """With what the agents themselves have declared, by round."""
@@ -73,7 +67,9 @@ class Forum:
         return transcript._replace(declarations=tuple(sorted(chain(*self._own), key=lambda said: said.round)))
 
 
-def desk_of(party: Party, seat: int, public: list[Announcement], own: list[Announcement], now: Callable[[], int]) -> Desk:
+def desk_of(
+    party: Party, seat: int, public: list[Announcement], own: list[Announcement], now: Callable[[], int]
+) -> Desk:
     """`party` is the truth that a verified declaration is held to. All that it posts goes into `own`."""
 
     def post(declaration: Declaration) -> None:

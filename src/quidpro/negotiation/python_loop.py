@@ -1,6 +1,6 @@
 """Plays one negotiation between any agents, and blocks until it is over."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
@@ -22,13 +22,23 @@ from quidpro.negotiation.stopwatch import DeadlineError, Stopwatch
 from quidpro.negotiation.transcript import Transcript
 from quidpro.negotiation.watch import AFTERWARDS, NOBODY, ROUND, SEAT, Fault, Interruption, Watch
 
+Judge = Callable[[Agent], object]
 Player = tuple[Act, History[PublicMove]]
 
 
 def play(
-    arena: Arena, entrants: Sequence[Entrant], first: int, seed: int, watch: Watch, known: Fault | None = None
+    arena: Arena,
+    entrants: Sequence[Entrant],
+    first: int,
+    seed: int,
+    watch: Watch,
+    known: Fault | None = None,
+    judge: Judge | None = None,
 ) -> Transcript:
-    """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it."""
+    """`known` is a fault that killed an earlier attempt. Play stops short of it, and ends with it.
+
+    `judge` is shown each agent at the end.
+    """
     rules, beat = watch.rules, watch.beat
     stopwatch = None if rules.seconds is None else Stopwatch(rules, beat)
     minutes = Minutes(arena, rules, first, seed, stopwatch)
@@ -36,6 +46,7 @@ def play(
     players: dict[int, Player] = {}
     stand_ins: list[StandIn] = []
     listeners: dict[int, Agent] = {}
+    judged: dict[int, Agent] = {}
     first_attempt = known is None  # after a crash nobody is told the end, since that may be what crashed
     known = None if known and known.round == AFTERWARDS else known
 
@@ -52,6 +63,8 @@ def play(
                 stopwatch.outage = agent.outage
         elif epilogue.listens(agent) and first_attempt:
             listeners[seat] = agent
+        if judge and first_attempt:
+            judged[seat] = agent
         act: Any = _awaiting(agent, beat) if entrants[seat].asynchronous else agent.act
         act = _stopping(act, known) if known and known.seat == seat else act
         return stopwatch.timing(act) if stopwatch else act, minutes.history(seat)
@@ -80,6 +93,9 @@ def play(
         swallowed = None if isinstance(end, Fault) else watch.caught
         transcript = minutes.transcript(beat[ROUND], known or swallowed or end, played_on=bool(swallowed))
         transcript = forum.noted(transcript)
+        while judge and judged:
+            seat, agent = judged.popitem()
+            epilogue.afterwards(seat, agent, partial(judge, agent), beat)
         while listeners:
             epilogue.tell(*listeners.popitem(), minutes, transcript, beat)
         return transcript

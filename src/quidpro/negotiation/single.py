@@ -108,14 +108,15 @@ def play_fixture(
     watch: Watch,
     compiled: bool,
     known: Fault | None = None,
+    judge: python_loop.Judge | None = None,
 ) -> Transcript:
     """Play the one row of `fixture`."""
     seated = [entrants[index] for index in fixture.lineups[0].tolist()]
     watch.beat[NEGOTIATION] = int(fixture.ids[0])
     compiled = compiled and all(entrant.compiled and entrant.kind.finish is Agent.finish for entrant in seated)
-    if compiled and not known and watch.rules.seconds is None:
+    if compiled and not known and not judge and watch.rules.seconds is None:
         seed_global_generators(seated, int(fixture.seeds[0]))
         outcomes = compiled_loop.play(arena, entrants, fixture, watch)
         if outcomes is not None and outcomes.endings[0] != FAULT:
             return compiled_loop.transcript(arena, outcomes)
-    return python_loop.play(arena, seated, int(fixture.firsts[0]), int(fixture.seeds[0]), watch, known)
+    return python_loop.play(arena, seated, int(fixture.firsts[0]), int(fixture.seeds[0]), watch, known, judge)

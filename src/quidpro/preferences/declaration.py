@@ -25,8 +25,8 @@ class Declaration(Frozen):
     """A whole `utility`, or any of the issues' `weights` or `order`, a `reservation` value and some `comparisons`.
 
     `order` lists issues from the most important down, and `comparisons` are pairs of a better and a worse outcome.
-    `noise` is the standard deviation of what was added to each value's worth, as a share of the utility's range. If it is
-    not `public`, only a mediator hears it. If it is `verified`, the referee has held it to the truth.
+    `noise` is the standard deviation of what was added to each value's worth, as a share of the utility's range. If it
+    is not `public`, only a mediator hears it. If it is `verified`, the referee has held it to the truth.
     """
 
     def __init__(
@@ -47,7 +47,9 @@ class Declaration(Frozen):
             raise InputError("`weights` go by the issues' names, and `order` is a list of those")
         self.utility, self.order, self.public, self.verified = utility, tuple(order), bool(public), bool(verified)
         self.reservation = None if reservation is None else finite(reservation, "the declared reservation value")
-        self.weights = tuple((name, finite(weight, f"the weight of {name!r}")) for name, weight in (weights or {}).items())
+        self.weights = tuple(
+            (name, finite(weight, f"the weight of {name!r}")) for name, weight in (weights or {}).items()
+        )
         self.comparisons, self.noise = tuple(map(tuple, comparisons)), finite(noise, "the noise")
         if self.noise < 0 or any(weight < 0 for _, weight in self.weights):
             raise InputError("weights and noise can't be negative")
@@ -57,7 +59,9 @@ class Declaration(Frozen):
             raise InputError("a noisy declaration can't be verified")
 
     def changed(self, **fields: object) -> "Declaration":
-        given = {name: getattr(self, name) for name in ("reservation", "order", "comparisons", "noise", "public", "verified")}
+        given = {
+            name: getattr(self, name) for name in ("reservation", "order", "comparisons", "noise", "public", "verified")
+        }
         return Declaration(**{"utility": self.utility, "weights": dict(self.weights), **given, **fields})
 
     def check(self, space: OutcomeSpace) -> None:
@@ -77,7 +81,11 @@ class Declaration(Frozen):
         slack, spans = _TOLERANCE * (best - worst), dict(zip(space.names, weights_of(utility), strict=True))
         rows = sample_of(space)
         if self.utility is not None and self.utility.content() != utility.content():
-            listed = self.utility.tabulate() - utility.tabulate() if space.listed else self.utility.evaluate(rows) - utility.evaluate(rows)
+            listed = (
+                self.utility.tabulate() - utility.tabulate()
+                if space.listed
+                else self.utility.evaluate(rows) - utility.evaluate(rows)
+            )
             if np.abs(listed).max() > slack:
                 return False
         total = sum(weight for _, weight in self.weights) or 1
@@ -105,7 +113,7 @@ class Declaration(Frozen):
             self.comparisons and f"{len(self.comparisons)} comparisons",
         ]
         manner = ("verified" if self.verified else "cheap talk") + ("" if self.public else ", to a mediator only")
-        return f"{', '.join(part for part in said if part) or 'nothing'} ({manner})"  # type: ignore[misc]
+        return f"{', '.join(part for part in said if part) or 'nothing'} ({manner})"
 
     def __repr__(self) -> str:
         return f"<Declaration of {self.summary}>"
@@ -131,16 +139,23 @@ class Hearsay(Frozen):
             values, (worst, best) = said.utility.evaluate(sample_of(space)), span_of(said.utility)
             blur = (said.noise * (best - worst) / (values.std() or 1)) ** 2
             doubt = np.maximum(blur / (blur + features.prior.variances), _SURE)
-            return Gaussian(read_only(features.fit(values) * (1 - doubt) ** 0.5), read_only(features.prior.variances * doubt))
+            return Gaussian(
+                read_only(features.fit(values) * (1 - doubt) ** 0.5), read_only(features.prior.variances * doubt)
+            )
         weights = np.ones(len(space.issues) + 1)  # the last is for features of no one issue
         if said.weights:
-            weights[:-1] = np.array(space.in_order(dict(said.weights), "weights")) * len(space.issues) / (sum(w for _, w in said.weights) or 1)
+            weights[:-1] = (
+                np.array(space.in_order(dict(said.weights), "weights"))
+                * len(space.issues)
+                / (sum(w for _, w in said.weights) or 1)
+            )
         for place, name in enumerate(() if said.weights else said.order):
             weights[space.position(name)] = 2 * (1 - (place + 1) / (len(said.order) + 1))
         means, variances = features.scaled(features.prior.variances * (weights[features.issues] ** 2 + _SURE))
         for pair in said.comparisons:
             places, values = features.of(np.array(list(map(space.encode, pair)), float))
-            _compare(means, variances, np.bincount(places.ravel(), (values * [[1], [-1]]).ravel(), len(means)))
+            difference = np.bincount(places.ravel(), (values * [[1], [-1]]).ravel(), len(means))
+            _compare(means, variances, difference.astype(float))
         return Gaussian(read_only(means), read_only(variances))
 
     @cached_property

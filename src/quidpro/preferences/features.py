@@ -30,7 +30,10 @@ class Features:
         self.space, rows = space, sample_of(space)
         objectives, sizes = objectives_of(space), space.level_counts
         ordered = objectives or [at for at, i in enumerate(space.issues) if not isinstance(i, Discrete) and i.size > 2]
-        self._ordered, self._counted = ordered, [at for at, size in enumerate(sizes) if size > 1 and at not in objectives]
+        self._ordered, self._counted = (
+            ordered,
+            [at for at, size in enumerate(sizes) if size > 1 and at not in objectives],
+        )
         self._centre, spread = rows[:, ordered].mean(axis=0), rows[:, ordered].std(axis=0)
         self._lines = np.diag(1 / np.where(spread > 0, spread, 1))
         if objectives:  # they vary together, so it takes their principal components
@@ -38,7 +41,9 @@ class Features:
             self._lines = self._lines @ (axes / np.sqrt(strengths.clip(min=1e-9)))[:, strengths > 1e-6]
         lines = self._lines.shape[1]
         self._starts = lines + np.cumsum([0, *sizes[self._counted]])
-        self.issues: Ints = np.array([*([-1] * lines if objectives else ordered), *np.repeat(self._counted, sizes[self._counted])], np.int64)
+        self.issues: Ints = np.array(
+            [*([-1] * lines if objectives else ordered), *np.repeat(self._counted, sizes[self._counted])], np.int64
+        )
         """The issue that each feature belongs to, or -1."""
         places, values = self.of(rows)
         exact = np.concatenate([np.zeros(lines), np.repeat(1 / sizes[self._counted], sizes[self._counted])])
@@ -47,7 +52,9 @@ class Features:
         self.squares = np.where(np.arange(len(exact)) < lines, 1, self.means)
         """Each feature's mean over the outcomes, and its mean square."""
         rough = np.isin(self.issues, ordered) | bool(objectives)
-        self.prior = self.scaled(np.where(rough, np.where(np.arange(len(exact)) < lines, 1 - _ROUGHNESS, _ROUGHNESS), 1))
+        self.prior = self.scaled(
+            np.where(rough, np.where(np.arange(len(exact)) < lines, 1 - _ROUGHNESS, _ROUGHNESS), 1)
+        )
 
     def of(self, rows: Floats) -> tuple[Ints, Floats]:
         """For each row and column, the feature that it has, and that feature's value."""
@@ -72,7 +79,9 @@ class Features:
         rest, weights = (utilities - utilities.mean()) / (utilities.std() or 1), np.zeros(len(self.issues))
         for _ in range(1 if len(utilities) == self.space.size else 3):
             for place, value in zip(places.T, values.T, strict=True):
-                step = np.bincount(place, rest * value, len(weights)) / np.bincount(place, value**2, len(weights)).clip(min=1e-300)
+                step = np.bincount(place, rest * value, len(weights)) / np.bincount(place, value**2, len(weights)).clip(
+                    min=1e-300
+                )
                 weights, rest = weights + step, rest - step[place] * value
         return weights
 

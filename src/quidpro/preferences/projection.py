@@ -44,7 +44,7 @@ def additive_of(space: OutcomeSpace, terms: Sequence[tuple[Floats, Floats]]) -> 
         if isinstance(issue, Discrete):
             scores.append(np.interp(np.arange(issue.size), codes, shares).tolist())
         else:
-            scores.append(dict(zip(codes.tolist(), shares.tolist(), strict=True)))  # type: ignore[arg-type]
+            scores.append(dict(zip(codes.tolist(), shares.tolist(), strict=True)))
     return AdditiveUtility(space, weights, scores)
 
 
@@ -66,7 +66,10 @@ def fitted_terms(space: OutcomeSpace, evaluate: Callable[[Floats], Floats]) -> l
         shares = (rows - space.low)[:, objectives] / (space.high - space.low)[objectives]
         slopes = np.linalg.lstsq(shares - shares.mean(axis=0), rest - rest.mean())[0]
         for position, slope in zip(objectives, slopes.round(12), strict=True):
-            codes[position], added[position] = np.array([space.low[position], space.high[position]]), np.array([0, slope])
+            codes[position], added[position] = (
+                np.array([space.low[position], space.high[position]]),
+                np.array([0, slope]),
+            )
         return list(zip(codes, added, strict=True))
     levels = space.levels(rows).T
     for _ in range(1 if len(rows) == space.size and space.allowed is None else 4):
@@ -82,6 +85,8 @@ def span_of(utility: Utility) -> tuple[float, float]:
     space = utility.space
     if isinstance(utility, AdditiveUtility) and space.allowed is None:
         terms = [added for _, added in terms_of(utility)]
-        return min(sum(t.min().item() for t in terms), utility.cap), min(sum(t.max().item() for t in terms), utility.cap)
+        return min(sum(t.min().item() for t in terms), utility.cap), min(
+            sum(t.max().item() for t in terms), utility.cap
+        )
     values = utility.tabulate() if space.listed else utility.evaluate(sample_of(space))
     return values.min().item(), values.max().item()

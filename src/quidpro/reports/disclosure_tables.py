@@ -33,7 +33,9 @@ def effects_table(setting: str, effects: list[Effect], intervals: bool) -> Table
         [
             effect.strategy + " *" * effect.on_front,
             *(
-                _with_interval(effect, measure, style) if intervals or measure == "gain" else f"{getattr(effect, measure):{style}}"
+                _with_interval(effect, measure, style)
+                if intervals or measure == "gain"
+                else f"{getattr(effect, measure):{style}}"
                 for measure, style in styles.items()
             ),
             _signed(effect.gain_if_everyone),

@@ -43,7 +43,16 @@ def _outcome_heading(scenario: Scenario) -> str:
 
 def leaderboard_table(results: Tournament) -> Table:
     ranks = [standing.rank for standing in results.leaderboard]
-    header = ["Rank", "Agent", "Advantage", "95% interval", "Utility", "Welfare", "Deals", "Rounds"]
+    header = [
+        "Rank",
+        "Agent",
+        "Advantage" if results.settings.score == "advantage" else "Score",
+        "95% interval",
+        "Utility",
+        "Welfare",
+        "Deals",
+        "Rounds",
+    ]
     rows = [
         [
             *(

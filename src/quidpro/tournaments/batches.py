@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from quidpro.negotiation.watch import Fault, Watch
 from quidpro.preferences.pareto import evaluate_all
 from quidpro.scenarios.formats.native import is_writable
 from quidpro.scenarios.scenario import Scenario
+from quidpro.tournaments.modelling import ANL, Examiner
 from quidpro.tournaments.schedule import Runs
 from quidpro.tournaments.settings import Settings
 
@@ -95,6 +97,8 @@ class Records(NamedTuple):
     faults: Mapping[int, Fault] = {}
     traces: Mapping[int, Trace] = {}
     declarations: Mapping[int, tuple[Announcement, ...]] = {}
+    accuracies: Floats | None = None
+    """Under the score `anl-2026`, a column per seat."""
 
 
 def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[Records]:
@@ -103,7 +107,9 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
     seeds = arena.seeds(settings.seed, job.entrants, games.lineups, games.firsts, games.repeats)
     fixtures = Fixtures(games.ids, games.lineups, games.firsts, seeds)
     replayable = job.replayable(batch.scenario, games.lineups)
-    if settings.compiled and replayable.all():
+    examiner = Examiner(arena.scenario) if settings.score == ANL else None
+    marks = np.zeros(games.lineups.shape)
+    if settings.compiled and replayable.all() and not examiner:
         outcomes = compiled_loop.play(arena, job.entrants, fixtures, watch)
         if outcomes is not None and FAULT not in outcomes.endings:
             agreed = outcomes.endings == AGREEMENT
@@ -116,11 +122,13 @@ def play_batch(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
     for index, id in enumerate(games.ids.tolist()):
         known = batch.known.get(id)
         fixture = fixtures.part(slice(index, index + 1))
-        transcript = played[id] = play_fixture(arena, job.entrants, fixture, watch, settings.compiled, known)
+        judge = partial(examiner.mark, marks[index]) if examiner else None
+        transcript = played[id] = play_fixture(arena, job.entrants, fixture, watch, settings.compiled, known, judge)
         if not replayable[index] or transcript.fault:
             traces[id] = Trace.of(transcript, arena.scenario)
         if known or time.monotonic() > due or index + 1 == len(games.ids):
-            yield records_of(batch.scenario, arena, played, traces)
+            accuracies = marks[index + 1 - len(played) : index + 1] if examiner else None
+            yield records_of(batch.scenario, arena, played, traces)._replace(accuracies=accuracies)
             played, traces, due = {}, {}, time.monotonic() + REPORT_EVERY
 
 

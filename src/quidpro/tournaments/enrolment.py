@@ -13,6 +13,7 @@ from quidpro.scenarios.formats.native import is_writable, scenario_data, space_d
 from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments import store
 from quidpro.tournaments.fingerprint import ENGINE, fingerprint
+from quidpro.tournaments.modelling import ANL, accuracy_columns
 from quidpro.tournaments.programme import Programme
 from quidpro.tournaments.schedule import Runs, pairings
 from quidpro.tournaments.settings import Settings
@@ -31,6 +32,10 @@ def enrol(connection: Connection, programme: Programme) -> tuple[list[int], list
             for table in ("facts", "agents", "scenarios", "pairings"):  # no record depends on them yet
                 connection.execute(f"DELETE FROM {table}")
         _check_conditions(connection, settings)
+        if settings.score == ANL:
+            if remote := [entrant.name for entrant in programme.entrants if entrant.stands_in]:
+                raise InputError(f"{remote[0]} plays over MQTT, which carries no model for the score {ANL}")
+            _add_columns(connection, accuracy_columns(max(len(s.parties) for s in programme.scenarios)), "REAL")
         if settings.protocol == "one-to-many":
             _add_columns(connection, ["seller"], "INTEGER")
         agents = [_enrol_agent(connection, entrant) for entrant in programme.entrants]

@@ -17,6 +17,7 @@ from quidpro.errors import InputError
 from quidpro.negotiation.protocols import DEFAULT
 from quidpro.negotiation.referee import ENDINGS
 from quidpro.tournaments import store
+from quidpro.tournaments.modelling import ANL, accuracy_columns
 from quidpro.tournaments.stored import StoredScenario, agent_names, played_scenarios
 
 _ROWS_AT_ONCE = 32768
@@ -31,6 +32,7 @@ def records_table(connection: Connection) -> Any:
         fields |= {f"party_{seat}": _TEXT, f"agent_{seat}": _TEXT, f"utility_{seat}": _REAL, f"advantage_{seat}": _REAL}
     protocol = store.fact(connection, "settings").get("protocol", DEFAULT)
     fields |= {"protocol": _TEXT} | ({"seller": _WHOLE} if protocol == "one-to-many" else {})
+    fields |= dict.fromkeys(_accuracies(connection, seat), _REAL)
     fields |= {"ending": _TEXT, "agreement": _TEXT, "rounds": _WHOLE}
     fields |= dict.fromkeys(("time", "welfare", "front_distance", "nash_distance"), _REAL)
     fields |= dict.fromkeys(("fault_agent", "fault_kind", "fault_message", "fault_traceback"), _TEXT)
@@ -43,6 +45,10 @@ def records_table(connection: Connection) -> Any:
     return pyarrow.RecordBatchReader.from_batches(schema, batches)
 
 
+def _accuracies(connection: Connection, parties: int) -> list[str]:
+    return accuracy_columns(parties) if store.fact(connection, "settings").get("score") == ANL else []
+
+
 def _columns(
     connection: Connection, scenario: StoredScenario, names: dict[int, str], protocol: str
 ) -> Iterator[dict[str, Any]]:
@@ -51,6 +57,7 @@ def _columns(
     plain |= {"id": "n.id", "repeat": "first_repeat + n.id - first_id", "first_mover": "first_mover + 1"}
     plain |= {f"fault_{name}": name for name in ("kind", "message", "traceback")}
     plain |= {"seller": "seller + 1"} if protocol == "one-to-many" else {}
+    plain |= {name: name for name in _accuracies(connection, len(scenario.parties))}
     selected = [*plain.values(), *store.utility_columns(len(scenario.parties))]
     cursor = connection.execute(
         f"SELECT seats, seat, ending, agreement, {', '.join(selected)} "

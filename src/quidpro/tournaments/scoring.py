@@ -13,6 +13,7 @@ from quidpro.preferences.pareto import evaluate_all
 from quidpro.scenarios.analysis import Analysis
 from quidpro.scenarios.formats.native import is_writable
 from quidpro.tournaments.batches import Records
+from quidpro.tournaments.modelling import accuracy_columns
 from quidpro.tournaments.store import utility_columns
 
 
@@ -48,6 +49,8 @@ def store_records(connection: Connection, records: Records, analysis: Analysis, 
     names = "id, ending, rounds, time, agreement, front_distance, nash_distance"
     if threads:
         names, columns = f"seller, {names}", [np.where(agreed, sellers, None), *columns]  # type: ignore[call-overload]
+    if records.accuracies is not None:
+        names, columns = f"{', '.join(accuracy_columns(len(seats)))}, {names}", [*records.accuracies.T, *columns]
     with connection:
         connection.executemany(
             f"INSERT INTO negotiations ({names}, {', '.join(utility_columns(len(scenario.parties)))}) "

@@ -1,6 +1,7 @@
 """What a tournament is: its settings, and the file that describes one."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ class NegotiationSettings(Rules):
 
 class Settings(NegotiationSettings):
     repeats: int = Field(1, ge=1, le=100_000_000)
+    score: Literal["advantage", "anl-2026"] = "advantage"
+    """`anl-2026` adds an agent's share of the accuracy of the parties' models of each other."""
     self_play: bool = False
     """Whether an agent may take more than one seat of a negotiation."""
     workers: int | None = Field(None, ge=1, le=1024)
@@ -26,10 +29,15 @@ class Settings(NegotiationSettings):
     concurrency: int | None = Field(None, ge=1, le=100_000)
     """How many negotiations over MQTT run at once: 1,000 by default, or one per worker with a deadline in seconds."""
 
+    @field_validator("score", mode="before")
+    @classmethod
+    def _score_as_typed(cls, given: Any) -> Any:
+        return re.sub(r"^anl[-_ ]?2026$", "anl-2026", str(given).strip().lower())
+
     @property
     def conditions(self) -> dict[str, Any]:
         """The settings that a record depends on. The others only choose which records to make, and how fast."""
-        return {name: getattr(self, name) for name in (*Rules.model_fields, "seed")}
+        return {name: getattr(self, name) for name in (*Rules.model_fields, "seed", "score")}
 
     @property
     def worker_count(self) -> int:

@@ -11,6 +11,7 @@ from quidpro.errors import listing
 from quidpro.frozen import Floats
 from quidpro.negotiation.referee import AGREEMENT
 from quidpro.tournaments import store
+from quidpro.tournaments.modelling import ANL, share_columns
 from quidpro.tournaments.stored import StoredScenario, agent_names, played_scenarios
 
 _RESAMPLES = 2000
@@ -26,7 +27,7 @@ class Standing:
     rank: int
     """Its place, or that of the first agent in the unbroken run above it that it is tied with."""
     score: float
-    """Mean advantage."""
+    """Mean advantage, and under the score `anl-2026` its share of the models' accuracy as well."""
     low: float
     high: float
     """A 95% bootstrap interval for `score`, from resampling scenarios."""
@@ -111,6 +112,7 @@ class _Tally(NamedTuple):
 def _tally(connection: Connection, scenario: StoredScenario, column_of: Floats, names: list[str]) -> _Tally | None:
     parties, agents = len(scenario.parties), len(names)
     sums = [f"ending = {AGREEMENT}", "rounds", "front_distance", "nash_distance", *store.utility_columns(parties)]
+    sums += share_columns(parties) if store.fact(connection, "settings").get("score") == ANL else []
     rows = connection.execute(
         f"SELECT seats, count(*), {', '.join(f'sum({column})' for column in sums)} "
         f"FROM pairings p CROSS JOIN negotiations n ON {store.SELECTED} WHERE scenario = ? GROUP BY first_id",
@@ -120,8 +122,9 @@ def _tally(connection: Connection, scenario: StoredScenario, column_of: Floats, 
         return None
     seats = column_of[json.loads(f"[{','.join(row[0] for row in rows)}]")].astype(int)
     table = np.array([row[1:] for row in rows], float)
-    counts, shared, utilities = table[:, :1], table[:, 1:5], table[:, 5:]
+    counts, shared, utilities = table[:, :1], table[:, 1:5], table[:, 5 : 5 + parties]
     advantages, welfare = scenario.advantages(utilities / counts) * counts, utilities.sum(axis=1)
+    advantages += table[:, 5 + parties :] if table.shape[1] > 5 + parties else 0
     totals, pairs, played = (np.zeros((agents, 1 + len(_MEASURES))), np.zeros((agents, agents, 2)), np.zeros(agents))
     for seat in range(parties):
         own = np.column_stack([counts, advantages[:, seat]])

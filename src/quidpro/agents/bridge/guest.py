@@ -21,6 +21,7 @@ from quidpro.negotiation.entrant import Entrant
 from quidpro.negotiation.protocols import DEFAULT
 from quidpro.negotiation.protocols.board import MEDIATOR
 from quidpro.negotiation.referee import ACCEPT, WALK_AWAY
+from quidpro.preferences.space import Outcome
 
 _SIGNALS = {ACCEPT: ResponseType.ACCEPT_OFFER, WALK_AWAY: ResponseType.END_NEGOTIATION}
 _ASKING = (GBNegotiator.__call__, SAONegotiator.__call__)  # those that make a move by `respond` and `propose`
@@ -108,6 +109,10 @@ class Guest(Agent):
         if kind == ResponseType.ACCEPT_OFFER and turn.offer is not None:
             return ACCEPT
         return self._own_offer if kind == ResponseType.NO_RESPONSE else WALK_AWAY
+
+    def model_of(self, seat: int) -> Callable[[Outcome], float] | None:
+        model = self._negotiator.opponent_ufun
+        return None if model is None else lambda outcome: model(self._outlook.shown(outcome))
 
     def finish(self, conclusion: Conclusion) -> None:
         if mirror := self._mirror:

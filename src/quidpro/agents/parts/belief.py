@@ -25,6 +25,8 @@ class Belief:
     def utility(self, outcome: Outcome) -> float:
         return self.evaluate(np.array([self.space.encode(outcome)], float)).item()
 
+    __call__ = utility
+
     @property
     def weights(self) -> dict[str, float]:
         """Each issue's share of the range of utility."""

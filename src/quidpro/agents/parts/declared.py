@@ -76,13 +76,18 @@ class Declared(Model):
         size = _TABLE + len(agent.space.issues) * agent.space.level_counts.max()
         dossiers = memory[1 : 1 + size * (agent.parties - 1)].reshape(-1, size)
         for number, (seat, _, declaration) in enumerate(agent.declarations, 1):
-            if seat != agent.seat and abs((dossier := dossiers[(seat - agent.seat - 1) % agent.parties])[_NUMBER]) < number:
+            if (
+                seat != agent.seat
+                and abs((dossier := dossiers[(seat - agent.seat - 1) % agent.parties])[_NUMBER]) < number
+            ):
                 heard = declaration.heard(agent.space)
                 worst, best = heard.span
                 claim = (heard.reservation - worst) / (best - worst) if best > worst and declaration.utility else 0
                 doubtful = heard.sureness == 1 and not declaration.verified
                 dossier[:_TABLE] = number if doubtful else -number, True, heard.sureness, min(max(claim, 0), 1 - 1e-9)
-                dossier[_TABLE:] = _tables[heard] if heard in _tables else _tables.setdefault(heard, _table(heard, agent.space))
+                dossier[_TABLE:] = (
+                    _tables[heard] if heard in _tables else _tables.setdefault(heard, _table(heard, agent.space))
+                )
 
     @staticmethod
     @lean

@@ -98,6 +98,27 @@ class Plan(Message):
     """For a private party under ESR: each policy's possible returns, as pairs of a probability and a vector."""
 
 
+class Declared(Message):
+    """What a party says of its preferences. Every part is optional."""
+
+    utility: Annotated[Additive | Rectangles | Table, Field(discriminator="kind")] | None = None
+    reservation: float | None = None
+    weights: dict[str, float] = {}
+    order: list[str] = []
+    """Issues, from the most important down."""
+    comparisons: list[tuple[Offer, Offer]] = []
+    """Pairs of a better and a worse outcome."""
+    noise: float = 0
+    public: bool = True
+    verified: bool = False
+
+
+Announced = Annotated[
+    list[tuple[int, int, Declared]],
+    Field(description="The seat, round and content of the others' public declarations that the agent has yet to hear."),
+]
+
+
 class Numbered(Message):
     seq: int
     """A request's number, which no other request of its session has. A reply repeats it."""
@@ -147,6 +168,7 @@ class Start(Numbered):
     """A whole number below 2^63, in digits, since some languages read JSON's numbers as doubles."""
     protocol: str = DEFAULT
     """One of those in the agent's `hello`."""
+    declarations: Announced = []
 
 
 class Context(Message):
@@ -176,6 +198,7 @@ class Turn(Numbered):
     moves: list[Move]
     """The others' moves since this agent's last, in order. It is empty if there is a `context`."""
     context: Context | None = None
+    declarations: Announced = []
 
 
 class End(Numbered):
@@ -210,11 +233,14 @@ class Hello(Numbered):
 
 class Ok(Numbered):
     type: Literal["ok"] = "ok"
+    declarations: list[Declared] = []
+    """In answer to `start`, what the agent declares before the first move."""
 
 
 class Moved(Numbered):
     type: Literal["move"] = "move"
     move: Move
+    declarations: list[Declared] = []
 
 
 class Failed(Numbered):

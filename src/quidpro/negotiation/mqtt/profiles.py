@@ -10,6 +10,7 @@ import numpy as np
 from quidpro.errors import InputError, listing
 from quidpro.negotiation.mqtt import messages
 from quidpro.preferences.additive import AdditiveUtility
+from quidpro.preferences.declaration import Declaration
 from quidpro.preferences.distribution import Distribution
 from quidpro.preferences.dominance import tidy
 from quidpro.preferences.issues import Discrete, Integer, Real
@@ -22,7 +23,7 @@ from quidpro.scenarios.scenario import Party, Scenario
 
 def profile_of(scenario: Scenario, seat: int, private: bool) -> messages.Profile:
     """With that party's preferences unless it is `private`, and never with another's. Its `seq` is yet to be set."""
-    space, party = scenario.space, scenario.parties[seat]
+    space, party = scenario.space, scenario.parties[seat].as_known
     issues = [
         messages.Issue(name=name, kind="discrete", values=list(issue.values))
         if isinstance(issue, Discrete)
@@ -34,7 +35,9 @@ def profile_of(scenario: Scenario, seat: int, private: bool) -> messages.Profile
     preferences = plan = None
     if not private:
         preferences = messages.Preferences(
-            utility=_written(party), reservation=party.reservation, discount=party.discount
+            utility=_written(party.utility, f"party {party.name!r}"),
+            reservation=party.reservation,
+            discount=party.discount,
         )
     if scenario.planned:
         lotteries = scenario.planned.returns if private else None
@@ -54,12 +57,22 @@ def profile_of(scenario: Scenario, seat: int, private: bool) -> messages.Profile
     )
 
 
-def _written(party: Party) -> Any:
-    utility = party.utility
+def declaration_message(said: Declaration) -> messages.Declared:
+    fields = {name: getattr(said, name) for name in ("reservation", "noise", "public", "verified")}
+    lists = {"weights": dict(said.weights), "order": list(said.order), "comparisons": list(said.comparisons)}
+    return messages.Declared(utility=said.utility and _written(said.utility, "its declaration"), **fields, **lists)  # type: ignore[arg-type]
+
+
+def declaration_in(message: messages.Declared, space: OutcomeSpace) -> Declaration:
+    fields: dict[str, Any] = dict(message) | {"utility": message.utility and _read(message.utility, space)}
+    return Declaration(**fields)
+
+
+def _written(utility: Utility, whose: str) -> Any:
     if isinstance(utility, TableUtility):
         return messages.Table(utilities=utility.table.tolist())
     if not isinstance(utility, AdditiveUtility | RectangleUtility):
-        raise InputError(f"party {party.name!r}: a Python function over a space too large to list can't be sent")
+        raise InputError(f"{whose}: a Python function over a space too large to list can't be sent")
     cap = None if utility.cap == math.inf else utility.cap
     if isinstance(utility, AdditiveUtility):
         return messages.Additive(weights=list(utility.weights), points=list(map(list, utility.curves)), cap=cap)

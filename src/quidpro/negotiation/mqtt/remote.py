@@ -14,6 +14,7 @@ from quidpro.negotiation.mqtt.host import Host, ProfileKey, acquire, connect, re
 from quidpro.negotiation.mqtt.join import Join
 from quidpro.negotiation.mqtt.messages import Failed, Hello, Moved, Ok, action_of, move_of
 from quidpro.negotiation.mqtt.peer import GoneError, LateError
+from quidpro.negotiation.mqtt.profiles import declaration_in, declaration_message
 from quidpro.negotiation.stand_in import StandIn
 from quidpro.negotiation.watch import Fault, Interruption, overlong_move, overlong_moves
 from quidpro.scenarios.scenario import Scenario
@@ -26,7 +27,7 @@ class Remote(StandIn):
         self._key: ProfileKey | None = None
         self._negotiation: int | None = None
         self._round, self._spent, self._outage_before = -1, 0.0, 0.0
-        self._moves_known = self._votes_known = 0
+        self._moves_known = self._votes_known = self._declarations_known = 0
 
     @staticmethod
     def kept(parameters: Mapping[str, Any]) -> AbstractAsyncContextManager[object]:
@@ -65,8 +66,10 @@ class Remote(StandIn):
             time_limit=rules.time_limit if rules.time_limit < math.inf else None,
             seed=str(self._briefing.seed),
             protocol=rules.protocol,
+            declarations=self._announced(),
         )
-        await self._ask(start, Ok)
+        self._space = scenario.space
+        self._pass_on(await self._ask(start, Ok))
 
     async def act(self, turn: Turn) -> Action:
         assert self._host is not None and self._negotiation is not None
@@ -81,11 +84,31 @@ class Remote(StandIn):
             proposer=turn.proposer,
             moves=[] if context else [move_of(move.action) for move in turn.history[1 - self.parties :]],
             context=context,
+            declarations=self._announced(),
         )
-        reply = await self._ask(request, Moved)
+        self._pass_on(reply := await self._ask(request, Moved))
         if not context:  # the agent notes its own move
             self._moves_known = len(turn.history) + 1
         return action_of(reply.move)
+
+    def _announced(self) -> list[tuple[int, int, messages.Declared]]:
+        heard = self._briefing.desk.heard
+        news, self._declarations_known = heard[self._declarations_known :], len(heard)
+        try:
+            return [(seat, round, declaration_message(said)) for seat, round, said in news]
+        except InputError as error:  # another party's declaration is no fault of this agent
+            raise Abandoned(error) from None
+
+    def _pass_on(self, reply: Ok | Moved) -> None:
+        if reply.declarations:
+            try:
+                for said in reply.declarations:
+                    self.declare(declaration_in(said, self._space))
+            except (InputError, ValueError, IndexError) as error:
+                raise Interruption(
+                    Fault(self.seat, self._round, "illegal-move", str(error)[:1000]), reported=True
+                ) from None
+            self._declarations_known = len(self._briefing.desk.heard)
 
     def _news(self, history: History[PublicMove]) -> list[tuple[int, int, Any]]:
         news, self._moves_known = history[self._moves_known :], len(history)

@@ -15,11 +15,12 @@ from quidpro.negotiation import epilogue, threads
 from quidpro.negotiation.agent import OPEN, Agent, Briefing, Conclusion, Context, History, PublicMove, Turn, Vote
 from quidpro.negotiation.course import Entry, Gate, blame, history_of, order_of_play, view_of
 from quidpro.negotiation.entrant import Entrant
+from quidpro.negotiation.forum import Announcement, desk_of
 from quidpro.negotiation.mqtt import messages
 from quidpro.negotiation.mqtt.join import HOST, Join
 from quidpro.negotiation.mqtt.link import Link
 from quidpro.negotiation.mqtt.messages import Failed, Message, Moved, Ok, Requests, action_of, encoded, log, move_of
-from quidpro.negotiation.mqtt.profiles import MisfitError
+from quidpro.negotiation.mqtt.profiles import MisfitError, declaration_in, declaration_message
 from quidpro.negotiation.protocols import DEFAULT, PROTOCOLS
 from quidpro.negotiation.rules import Rules
 from quidpro.preferences.ladder import Ladder
@@ -62,6 +63,19 @@ class _Game:
     agent: Agent | None = None
     stop: Callable[[], object] | None = None
     votes: list[Vote] = field(default_factory=list)
+    round: int = -1
+    declared: list[Announcement] = field(default_factory=list)
+    sent: int = 0
+    """What its agent has declared, and how much of that the host has been told."""
+
+    def hear_declarations(self, news: list[tuple[int, int, messages.Declared]]) -> None:
+        space = self.seating.ladder.space
+        for seat, round, said in news:
+            self.briefing.desk.heard.append(Announcement(seat, round, declaration_in(said, space)))
+
+    def unsent(self) -> list[messages.Declared]:
+        fresh, self.sent = self.declared[self.sent :], len(self.declared)
+        return [declaration_message(said.declaration) for said in fresh]
 
     def hear(self, news: list[tuple[int, int, Any]]) -> None:
         self.heard += [PublicMove(round, seat, action_of(move)) for round, seat, move in news]
@@ -226,11 +240,13 @@ class Server:
         order = order_of_play(request.first, request.parties)
         history = history_of(entries, order) if request.protocol == DEFAULT else view_of(heard)
         game = _Game(seating, Briefing(seating.party, seating.ladder, *terms), history, entries, heard, request.seq)
-        session.games[request.seq] = game
+        desk = desk_of(seating.party, request.seat, [], game.declared, lambda: game.round)
+        session.games[request.seq], game.briefing = game, game.briefing._replace(desk=desk)
 
         def create() -> Message:
+            game.hear_declarations(request.declarations)
             game.agent = self._entrant.create(game.briefing)
-            return Ok(seq=request.seq)
+            return Ok(seq=request.seq, declarations=game.unsent())
 
         self._work(game, create, self._entrant.built_in, send)
 
@@ -241,7 +257,8 @@ class Server:
             return
         if request.seq <= game.seq or game.reply is None:
             return self._repeat(game, request.seq, send)
-        game.seq, game.reply = request.seq, None
+        game.seq, game.reply, game.round = request.seq, None, request.round
+        game.hear_declarations(request.declarations)
         game.entries += [(action_of(move), 0) for move in request.moves]
         act: Any = game.agent.act
         turn = Turn(
@@ -250,7 +267,7 @@ class Server:
 
         def moved(action: object) -> Message:
             game.entries.append(entry := game.seating.gate.entry(action))
-            return Moved(seq=request.seq, move=move_of(entry[0]))
+            return Moved(seq=request.seq, move=move_of(entry[0]), declarations=game.unsent())
 
         async def awaited() -> Message:
             return moved(await act(turn))
