@@ -23,9 +23,11 @@ TIMES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
 PAIRS = 96
 
 # Each type's z starts at its highest, and loses this share of that as a power of time; and the type's prior.
-_TYPES = np.array([[0, 1, 0.16], [0.6, 4, 0.16], [1.6, 4, 0.16], [1.2, 1, 0.16], [1.6, 0.3, 0.16], [1, 0, 0.2]])
+_TYPES = np.array([[0, 1, 0.25], [0.6, 4, 0.2], [1.6, 4, 0.2], [1.2, 1, 0.15], [1.6, 0.3, 0.05], [1, 0, 0.15]])
+_FERVOUR = 0.8  # an offer's z, as a share of that of the best outcome that the party has not yet offered
 _HONESTY = 0.9  # the prior that cheap talk is true
-_BIAS = 0.3  # the variance of what all of a party's offers share that is not its utility, such as courtesy
+_BIAS = 0.2  # the variance of what all of a party's offers share that is not its utility, such as courtesy
+_LEAST_NOISE = 0.3
 _NONLINEAR = 0.002  # the variance of a utility that the features miss
 
 
@@ -54,18 +56,22 @@ class Observer:
         self._asked = self.features.of(self.pairs)
         reach = 1.25 * math.sqrt(max(self._asked[0].shape[1], 1))  # a sum of bounded terms has a bounded best
         count = int(min(space.size, 2**12))
-        self._ranks = ndtri(1 - (np.arange(count) + 0.5) / min(space.size, 1e15)).clip(max=reach)
+        self._ranks = _FERVOUR * ndtri(1 - (np.arange(count) + 0.5) / min(space.size, 1e15)).clip(max=reach)
 
     def infer(self, declaration: Declaration | None, offers: Offers) -> Inference:
         features, hypotheses, honesty = self.features, [self.features.prior] * 2, 0.0
+        stated = np.empty(0)
         if declaration is not None and declaration.public:
             hypotheses[1], honesty = declaration.heard(self.space).belief, 1 if declaration.verified else _HONESTY
+            if declaration.utility is not None and not declaration.noise:  # it needs no features to be read
+                worth = declaration.utility.evaluate(self.pairs)
+                stated = (1 + np.sign(worth[::2] - worth[1::2])) / 2
         games = len(offers.starts) - 1
         found = Inference(np.empty((games, len(TIMES), PAIRS)), np.zeros(games))
         priors = np.array(hypotheses)
         _infer(
             priors[:, 0].copy(), priors[:, 1].copy(), float(honesty), features.means, features.squares, self._ranks,
-            offers.starts, offers.outcomes, offers.times, *features.of(offers.rows), *self._asked, *found,
+            offers.starts, offers.outcomes, offers.times, *features.of(offers.rows), *self._asked, stated, *found,
         )  # fmt: skip
         return found
 
@@ -74,15 +80,17 @@ class Observer:
 def _infer(
     means: Floats, variances: Floats, honesty: float, centres: Floats, squares: Floats, ranks: Floats,
     starts: Ints, outcomes: Ints, times: Floats, places: Ints, values: Floats,
-    asked_places: Ints, asked_values: Floats, chances: Floats, suspicion: Floats,
+    asked_places: Ints, asked_values: Floats, stated: Floats, chances: Floats, suspicion: Floats,
 ) -> None:  # fmt: skip
     """`means` and `variances` have a row for the prior and one for the declaration."""
     types, features = len(_TYPES), len(centres)
     sums, totals, strengths = np.empty((types, features)), np.empty(types), np.empty(types)
     posterior, seen_in = np.empty((2, 2, features)), np.full(len(places), -1)
+    freedom = max((1 - centres * centres / np.maximum(squares, 1e-300))[squares > 0].sum(), 1.0)
     scratch, evidence = np.empty((types, 2, features)), np.zeros(2)
     for game in range(len(starts) - 1):
         sums[:], totals[:], strengths[:], evidence[:] = 0, 0, 0, 0
+        logs = np.log(_TYPES[:, 2])
         at, shown = starts[game], 0
         for moment in range(len(TIMES)):
             news = moment == 0
@@ -92,9 +100,13 @@ def _infer(
                     for kind in range(types):
                         z = ranks[0] * (1 - _TYPES[kind, 0] * times[at] ** _TYPES[kind, 1])
                         z = min(z, ranks[min(shown, len(ranks) - 1)]) if _TYPES[kind, 1] else 0.0
-                        totals[kind], strengths[kind] = totals[kind] + z, strengths[kind] + z * z
+                        # Features vary as much whatever the type, so the more they lean, the less is noise.
+                        precision = 1 / max(1 - z * z * (1 + _BIAS) / freedom, _LEAST_NOISE)
+                        totals[kind] += precision * z
+                        strengths[kind] += precision * z * z
+                        logs[kind] += freedom / 2 * (math.log(precision) + 1 - precision)
                         for column in range(places.shape[1]):
-                            sums[kind, places[outcomes[at], column]] += z * values[outcomes[at], column]
+                            sums[kind, places[outcomes[at], column]] += precision * z * values[outcomes[at], column]
                     shown += 1
                 at += 1
             if not news or (moment == 0 and game > 0):
@@ -102,14 +114,16 @@ def _infer(
                 continue
             for side in range(2 if honesty else 1):
                 evidence[side] = _update(
-                    means[side], variances[side], variances[0], centres, squares, sums, totals, strengths, scratch,
-                    posterior[side],
+                    means[side], variances[side], variances[0], centres, squares, sums, totals, strengths,
+                    logs.copy(), scratch, posterior[side],
                 )  # fmt: skip
             odds = math.exp(min(evidence[0] - evidence[1], 600.0))
             belief = honesty / (honesty + (1 - honesty) * odds) if 0 < honesty < 1 else honesty
             chances[game, moment] = 0
             for side, weight in enumerate((1 - belief, belief)):
-                if weight > 0:
+                if side and len(stated):
+                    chances[game, moment] += weight * stated
+                elif weight > 0:
                     _compare(posterior[side], asked_places, asked_values, weight, chances[game, moment])
         suspicion[game] = evidence[0] - evidence[1] if honesty else 0.0
 
@@ -117,10 +131,9 @@ def _infer(
 @njit(cache=True)
 def _update(
     means: Floats, variances: Floats, prior: Floats, centres: Floats, squares: Floats,
-    sums: Floats, totals: Floats, strengths: Floats, scratch: Floats, posterior: Floats,
+    sums: Floats, totals: Floats, strengths: Floats, logs: Floats, scratch: Floats, posterior: Floats,
 ) -> float:  # fmt: skip
     """The posterior's two moments over all types, and the log of the evidence against pure noise."""
-    logs = np.log(_TYPES[:, 2])
     for kind in range(len(logs)):
         spread = 1.0
         for f in range(len(means)):
