@@ -48,7 +48,8 @@ def elicit(
     chosen, subject = validate(settings, InterviewSettings), _subject(source, model, set, profiles)
     space, options = subject.model.space, subject.model.options
     if (space.size if options is None else len(options)) < 2:
-        raise InputError(f"{subject.name}: there is only one option, so there is nothing to compare")
+        what = "there is only one outcome" if isinstance(subject, Outcomes) else "the coverage set has only one member"
+        raise InputError(f"{subject.name}: {what}, so there is nothing to compare")
     truth = user if isinstance(user, Utility) else None
     if isinstance(user, str):
         if user.strip().lower() == "random" and user not in subject.utilities:
