@@ -13,7 +13,13 @@ from quidpro.disclosure.run import Design, run
 from quidpro.disclosure.settings import StudySettings
 from quidpro.disclosure.trials import SUSPICION
 
-FOLDERS = ("anac2010_ItexvsCypress", "anac2010_EnglandZimbabwe", "anac2011_Laptop", "anac2011_Camera", "anac2011_Grocery")
+FOLDERS = (
+    "anac2010_ItexvsCypress",
+    "anac2010_EnglandZimbabwe",
+    "anac2011_Laptop",
+    "anac2011_Camera",
+    "anac2011_Grocery",
+)
 
 
 def speed() -> None:
@@ -41,7 +47,12 @@ def false_alarms() -> None:
         suspicions = []
         for start in (0, 1000):
             scenarios = [quidpro.generate_scenario(opposition=0.7, seed=start + seed) for seed in range(400)]
-            terms = (["alternating-offers"], [quidpro.entrant(name)], [find_strategy("truthful")], StudySettings(repeats=1))
+            terms = (
+                ["alternating-offers"],
+                [quidpro.entrant(name)],
+                [find_strategy("truthful")],
+                StudySettings(repeats=1),
+            )
             with tempfile.TemporaryDirectory() as folder:
                 tables = run(Design(scenarios, *terms), Path(folder), None).tables.values()
             suspicions.append(np.concatenate([table[:, SUSPICION] for table in tables]))

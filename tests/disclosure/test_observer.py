@@ -47,7 +47,9 @@ def test_offers_that_ignore_the_utility_leak_nothing():
 def test_the_more_is_declared_the_more_leaks():
     def compared(utility):
         pairs = np.random.default_rng(5).integers(625, size=(30, 2))
-        return quidpro.Declaration(comparisons=[sorted((SPACE[a], SPACE[b]), key=utility, reverse=True) for a, b in pairs])
+        return quidpro.Declaration(
+            comparisons=[sorted((SPACE[a], SPACE[b]), key=utility, reverse=True) for a, b in pairs]
+        )
 
     def private(utility):
         return quidpro.Declaration(utility, public=False)

@@ -15,14 +15,17 @@ from support import ROOT, all_utilities, pie, play, run_json
 
 
 def generated(count, start=0, **recipe):
-    return [quidpro.generate_scenario(**{"opposition": 0.7, **recipe}, seed=seed) for seed in range(start, start + count)]
+    return [
+        quidpro.generate_scenario(**{"opposition": 0.7, **recipe}, seed=seed) for seed in range(start, start + count)
+    ]
 
 
 def additive(*parties, reservation=0.0):
     """Each party is its weights, and for each issue the scores of its values."""
     space = quidpro.OutcomeSpace({f"i{at}": [f"v{k}" for k in range(len(own))] for at, own in enumerate(parties[0][1])})
     return quidpro.Scenario(
-        quidpro.Party(f"p{seat}", quidpro.AdditiveUtility(space, *party), reservation) for seat, party in enumerate(parties)
+        quidpro.Party(f"p{seat}", quidpro.AdditiveUtility(space, *party), reservation)
+        for seat, party in enumerate(parties)
     )
 
 
@@ -36,7 +39,12 @@ def study():
 def test_the_truth_gains_exactly_nothing_and_leaks_the_most(study):
     for setting, effects in study.by_setting.items():
         truthful = effects[0]
-        assert (truthful.strategy, truthful.gain, truthful.harm, truthful.intervals["gain"]) == ("truthful", 0, 0, (0, 0))
+        assert (truthful.strategy, truthful.gain, truthful.harm, truthful.intervals["gain"]) == (
+            "truthful",
+            0,
+            0,
+            (0, 0),
+        )
         if setting.startswith("alternating-offers"):
             assert truthful.leakage == pytest.approx(max(effect.leakage for effect in effects), abs=0.01)
             assert truthful.leakage > 0.85
@@ -97,7 +105,9 @@ def test_the_fixed_pie_lie_gains_against_a_trusting_opponent_where_there_is_more
     weights = random.dirichlet([0.7] * 4, (8, 2))
     integrative = [additive((own, [scores] * 4), (other, [scores[::-1]] * 4)) for own, other in weights]
     found = disclosure_study(integrative, "alternating-offers", "fixed-pie", "trusting,sceptical,ignoring")
-    trusted, checked, ignored = (found.effect("alternating-offers", "fixed-pie", a) for a in ("trusting", "sceptical", "ignoring"))
+    trusted, checked, ignored = (
+        found.effect("alternating-offers", "fixed-pie", a) for a in ("trusting", "sceptical", "ignoring")
+    )
     assert trusted.pays
     assert trusted.harm > 0
     assert trusted.gain > checked.gain
@@ -119,7 +129,9 @@ def test_an_agent_that_ignores_its_utility_leaks_nothing():
         def act(self, turn):
             return self.space[7]
 
-    found = disclosure_study(generated(12, issues=3), "alternating-offers", "silent", [Parrot, "random"], rounds=20, repeats=1)
+    found = disclosure_study(
+        generated(12, issues=3), "alternating-offers", "silent", [Parrot, "random"], rounds=20, repeats=1
+    )
     for agent in ("Parrot", "random"):
         low, high = found.effect("alternating-offers", "silent", agent).intervals["leakage"]
         assert (low, high < 0.05) == (0, True)
@@ -129,7 +141,13 @@ def test_detection_keeps_its_rate_on_honest_agents_that_did_not_set_it(tmp_path)
     agents = [quidpro.entrant(name) for name in ("trusting", "boulware", "frequency", "champion", "conceder", "random")]
 
     def suspicions(start):
-        design = Design(generated(40, start, issues=3), ["alternating-offers"], agents, [find_strategy("truthful")], StudySettings(repeats=1, rounds=40))
+        design = Design(
+            generated(40, start, issues=3),
+            ["alternating-offers"],
+            agents,
+            [find_strategy("truthful")],
+            StudySettings(repeats=1, rounds=40),
+        )
         return np.concatenate([table[:, SUSPICION] for table in run(design, tmp_path, None).tables.values()])
 
     seen, fresh = suspicions(0), suspicions(100)
@@ -152,7 +170,9 @@ def test_a_compiled_and_a_plain_agent_give_one_result():
             return super().act(turn)
 
     terms = (generated(2, issues=3, discount=0.7), "alternating-offers", "fixed-pie,concealing")
-    fast, slow = (disclosure_study(*terms, [quidpro.entrant(a, "a")], rounds=20, workers=1) for a in ("trusting", Plain))
+    fast, slow = (
+        disclosure_study(*terms, [quidpro.entrant(a, "a")], rounds=20, workers=1) for a in ("trusting", Plain)
+    )
     assert fast.results == slow.results
 
 

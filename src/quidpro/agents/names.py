@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from quidpro.agents import BUILT_IN
+from quidpro.agents import BUILT_IN, Asker
 from quidpro.agents.bridge import INSTALL, NEGOTIATOR, PORTS, is_of_negmas
 from quidpro.agents.composed import Composed, composed_entrant, design_in
 from quidpro.agents.human import Human
@@ -20,7 +20,7 @@ from quidpro.negotiation.entrant import Entrant
 from quidpro.sources import find_class
 
 AgentLike = str | type[Any] | Agent | Entrant
-NAMED: dict[str, type[Agent]] = BUILT_IN | {"composed": Composed, "human": Human}
+NAMED: dict[str, type[Agent]] = BUILT_IN | {"asker": Asker, "composed": Composed, "human": Human}
 _BUILT_IN_NAMES = {kind: name for name, kind in NAMED.items()}
 _REMOTE = "mqtt:"
 

@@ -54,6 +54,7 @@ class Observer:
         self.pairs = space.sample(2 * PAIRS, np.random.default_rng(1))
         """The outcomes that it is asked to compare, two by two."""
         self._asked = self.features.of(self.pairs)
+        self._hashing = np.random.default_rng(2).integers(2**62, size=self._asked[0].shape[1])
         reach = 1.25 * math.sqrt(max(self._asked[0].shape[1], 1))  # a sum of bounded terms has a bounded best
         count = int(min(space.size, 2**12))
         self._ranks = _FERVOUR * ndtri(1 - (np.arange(count) + 0.5) / min(space.size, 1e15)).clip(max=reach)
@@ -68,10 +69,11 @@ class Observer:
                 stated = (1 + np.sign(worth[::2] - worth[1::2])) / 2
         games = len(offers.starts) - 1
         found = Inference(np.empty((games, len(TIMES), PAIRS)), np.zeros(games))
-        priors = np.array(hypotheses)
+        priors, (places, values) = np.array(hypotheses), features.of(offers.rows)
+        likes = np.unique(places @ self._hashing, return_inverse=True)[1] if features.coarse else np.arange(len(places))
         _infer(
             priors[:, 0].copy(), priors[:, 1].copy(), float(honesty), features.means, features.squares, self._ranks,
-            offers.starts, offers.outcomes, offers.times, *features.of(offers.rows), *self._asked, stated, *found,
+            offers.starts, offers.outcomes, offers.times, likes, places, values, *self._asked, stated, *found,
         )  # fmt: skip
         return found
 
@@ -79,7 +81,7 @@ class Observer:
 @njit(cache=True)
 def _infer(
     means: Floats, variances: Floats, honesty: float, centres: Floats, squares: Floats, ranks: Floats,
-    starts: Ints, outcomes: Ints, times: Floats, places: Ints, values: Floats,
+    starts: Ints, outcomes: Ints, times: Floats, likes: Ints, places: Ints, values: Floats,
     asked_places: Ints, asked_values: Floats, stated: Floats, chances: Floats, suspicion: Floats,
 ) -> None:  # fmt: skip
     """`means` and `variances` have a row for the prior and one for the declaration."""
@@ -95,8 +97,8 @@ def _infer(
         for moment in range(len(TIMES)):
             news = moment == 0
             while at < starts[game + 1] and times[at] <= TIMES[moment]:
-                if seen_in[outcomes[at]] != game:  # a repeat says nothing new
-                    seen_in[outcomes[at]], news = game, True
+                if seen_in[likes[outcomes[at]]] != game:  # a repeat says nothing new, and nor does its near twin
+                    seen_in[likes[outcomes[at]]], news = game, True
                     for kind in range(types):
                         z = ranks[0] * (1 - _TYPES[kind, 0] * times[at] ** _TYPES[kind, 1])
                         z = min(z, ranks[min(shown, len(ranks) - 1)]) if _TYPES[kind, 1] else 0.0

@@ -154,7 +154,9 @@ class Negotiation:
     @cached_property
     def _calls(self) -> list[tuple[Call, int]]:
         """The call that each move answered, and the one after the last, with their threads: the step is run again."""
-        worth = {(offer, seat): u for offer, (_, row) in self._offers.items() for seat, u in enumerate(row)}
+        rows = self.transcript.offers(self.scenario.space, np.array(list(self._offers), np.int64))
+        known = zip(self._offers, evaluate_all(self.scenario.known_utilities, rows).tolist(), strict=True)
+        worth = {(offer, seat): u for offer, row in known for seat, u in enumerate(row)}
         board = blank_board(self.scenario, self.rules, self.first, worth, zero_list)
         step, call, calls = PROTOCOLS[self.rules.protocol].step, (START, self.first, 0, NONE, NONE), []
         for move in (NO_MOVE, *self.transcript.moves.tolist()):

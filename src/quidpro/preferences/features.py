@@ -3,6 +3,7 @@
 It is measured in standard deviations over the outcomes, so that its mean is 0 and its variance is 1.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from quidpro.preferences.issues import Discrete
 from quidpro.preferences.projection import objectives_of, sample_of
 from quidpro.preferences.space import OutcomeSpace
 
+_STRETCHES = 4  # of an ordered issue, each of which may depart from its straight line
 _ROUGHNESS = 0.2  # the share of an ordered issue's variance that is not a straight line
 
 
@@ -28,8 +30,13 @@ class Features:
 
     def __init__(self, space: OutcomeSpace) -> None:
         self.space, rows = space, sample_of(space)
-        objectives, sizes = objectives_of(space), space.level_counts
+        objectives, sizes = objectives_of(space), space.level_counts.copy()
         ordered = objectives or [at for at, i in enumerate(space.issues) if not isinstance(i, Discrete) and i.size > 2]
+        self._merged = np.ones_like(sizes)
+        self._merged[ordered] = -(-sizes[ordered] // _STRETCHES)
+        sizes = -(-sizes // self._merged)
+        self.coarse = not objectives and math.prod(sizes.tolist()) < space.size
+        """Whether different outcomes may have the same levels."""
         self._ordered, self._counted = (
             ordered,
             [at for at, size in enumerate(sizes) if size > 1 and at not in objectives],
@@ -48,7 +55,9 @@ class Features:
         places, values = self.of(rows)
         exact = np.concatenate([np.zeros(lines), np.repeat(1 / sizes[self._counted], sizes[self._counted])])
         shares = np.bincount(places.ravel(), values.ravel(), len(self.issues)) / len(rows)
-        self.means = np.where(np.arange(len(exact)) < lines, 0, exact if space.allowed is None else shares)
+        self.means = np.where(
+            np.arange(len(exact)) < lines, 0, exact if space.allowed is None and not ordered else shares
+        )
         self.squares = np.where(np.arange(len(exact)) < lines, 1, self.means)
         """Each feature's mean over the outcomes, and its mean square."""
         rough = np.isin(self.issues, ordered) | bool(objectives)
@@ -62,7 +71,7 @@ class Features:
         places = np.empty((len(rows), lines + len(self._counted)), np.int64)
         values = np.ones(places.shape)
         places[:, :lines], values[:, :lines] = np.arange(lines), (rows[:, self._ordered] - self._centre) @ self._lines
-        places[:, lines:] = self._starts[:-1] + self.space.levels(rows)[:, self._counted]
+        places[:, lines:] = self._starts[:-1] + (self.space.levels(rows) // self._merged)[:, self._counted]
         return places, values
 
     def evaluate(self, weights: Floats, rows: Floats) -> Floats:

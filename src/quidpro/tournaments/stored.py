@@ -1,6 +1,7 @@
 """Scenarios and agents, as the store has them."""
 
 import json
+from dataclasses import replace
 from functools import cached_property
 from sqlite3 import Connection
 from typing import Any
@@ -65,8 +66,8 @@ class StoredScenario:
         """A Python function can't be stored. Its stand-in knows only the `worth` of these `rows`."""
         document = json.loads(self._read("document")[0])
         if "parties" in document:
-            stored = validate(document, ScenarioDocument).scenario("").utilities
-            parties = [Party(utility=utility, **party) for utility, party in zip(stored, self.parties, strict=True)]
+            stored = validate(document, ScenarioDocument).scenario("").parties
+            parties = [replace(own, **party) for own, party in zip(stored, self.parties, strict=True)]
             return Scenario(parties, self.name, self.notes)
         assert rows is not None and worth is not None
         space = self.space()

@@ -147,7 +147,7 @@ def own_party(parties: Mapping[str, Party | Stake]) -> Callable[[messages.Profil
             ]
             cause = f"differs in {listing(other)}" if other else "has other issues or outcomes, or another order"
             raise MisfitError(f"its own file must have the scenario's issues and values, in order, and {cause}")
-        return replace(own, name=profile.party)
+        return replace(own.as_known, name=profile.party)
 
     return party
 
