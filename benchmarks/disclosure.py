@@ -23,7 +23,7 @@ FOLDERS = (
 
 
 def speed() -> None:
-    """Every built-in strategy, the search for the best lie included, with the same scenarios and agents on both sides."""
+    """Every built-in strategy, the best lie's search included. Both sides have the same scenarios and agents."""
     scenarios = [quidpro.load_scenario(GENIUS / folder) for folder in FOLDERS]
     print_header("Agents", "Negotiations", "Tournament", "Study", "Ratio")
     for agent in ("trusting", "sceptical", "boulware"):
@@ -33,7 +33,9 @@ def speed() -> None:
 
         ours, found = timed(study)
 
-        def tournament(agent=agent, repeats=found.negotiations // (2 * len(scenarios))):
+        repeats = found.negotiations // (2 * len(scenarios))
+
+        def tournament(agent=agent, repeats=repeats):
             return quidpro.tournament(scenarios, [agent], self_play=True, repeats=repeats, rounds=100, progress=False)
 
         plain, played = timed(tournament)
