@@ -1,9 +1,12 @@
 """Scenarios, strategies for hypothesis, and ways to run the command, which many tests share."""
 
 import json
+import multiprocessing
+import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,12 +16,23 @@ from hypothesis import strategies as st
 
 import quidpro
 
+import command
+
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "quidpro"]
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(command.LIBRARIES)
 
 
 def run(*arguments, cwd=ROOT):
-    return subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, timeout=240)
+    """In a process of its own, which is forked from one that has imported the libraries, but none of quidpro."""
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = [Path(folder, name) for name in ("out", "err")]
+        process = _FORKS.Process(target=command.run, args=(list(map(str, arguments)), cwd, dict(os.environ), outputs))
+        process.start()
+        process.join(240)
+        process.kill()
+        return subprocess.CompletedProcess(arguments, process.exitcode, *(path.read_text() for path in outputs))
 
 
 def run_json(*arguments, cwd=ROOT):

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import quidpro
-from quidpro.agents import Asker
+from quidpro.agents.asker import Asker
 from quidpro.cli import app
 
 from support import ROOT

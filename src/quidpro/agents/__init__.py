@@ -1,6 +1,5 @@
 """The built-in agents, finding agents by name, and checking a user's own."""
 
-from quidpro.agents.asker import Asker as Asker
 from quidpro.agents.composed import (
     Champion,
     Composed,

@@ -12,10 +12,11 @@ from quidpro.cli.screen import agents_print_aside, show, show_json
 def agents(seed: options.IdleSeed = None, json: options.Json = False) -> None:
     """List the built-in agents, and the NegMAS negotiators that are installed."""
     from quidpro.agents.bridge import INSTALL, catalogue
-    from quidpro.agents.names import NAMED
+    from quidpro.agents.names import ELSEWHERE, NAMED, resolve
     from quidpro.reports.tables import Table
 
-    described = {name: kind.__doc__ or "" for name, kind in NAMED.items()}
+    kinds = NAMED | {name: resolve(name).kind for name in ELSEWHERE}
+    described = {name: (kind.__doc__ or "").partition("\n")[0] for name, kind in kinds.items()}
     if not json:  # before the seconds that NegMAS takes to import
         show([Table(["Agent", "Strategy"], list(described.items()), "ll")])
     with agents_print_aside():

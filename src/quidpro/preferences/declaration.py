@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from quidpro.errors import InputError, located
 from quidpro.frozen import Floats, Frozen, read_only
@@ -191,6 +190,7 @@ def _compare(means: Floats, variances: Floats, difference: Floats) -> None:
     """Condition on difference · weights > 0, and keep each weight's first two moments."""
     if (spread := math.sqrt((variances * difference**2).sum())) > 0:
         lead = (means * difference).sum() / spread
-        pull = math.exp(-lead * lead / 2 - log_ndtr(lead)) / math.sqrt(2 * math.pi)
+        lead = max(lead, -30.0)  # beyond which both of the next ratio's terms vanish
+        pull = math.exp(-lead * lead / 2) / math.erfc(-lead / math.sqrt(2)) * math.sqrt(2 / math.pi)
         means += variances * difference / spread * pull
         variances *= 1 - variances * (difference / spread) ** 2 * pull * (pull + lead)
