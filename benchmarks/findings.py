@@ -19,7 +19,7 @@ for folder in sorted(GENIUS.glob("anac201[01356]_*")):
 study = quidpro.disclosure_study(
     scenarios, agents="trusting,sceptical,ignoring", out=sys.argv[1] if sys.argv[1:] else "results/findings"
 )
-print(len(scenarios), "scenarios", study, *study.remarks, sep="\n")
+print(f"{len(scenarios)} scenarios", study, *study.remarks, sep="\n")
 settings = study.by_setting
 print_header("Gain, in %", *settings)
 for effects in zip(*settings.values(), strict=True):

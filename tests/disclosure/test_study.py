@@ -119,9 +119,33 @@ def test_a_verified_lie_is_struck_and_a_secret_one_is_unheard():
     scenarios, tried = generated(3, issues=3), "silent,exaggerated,partial"
     verified = disclosure_study(scenarios, "alternating-offers", tried, verified=True, workers=1)
     silent, lie, partial = (verified.effect("alternating-offers", name) for name in tried.split(","))
-    assert (lie.gain, lie.leakage, lie.detected, partial.detected < 0.5) == (silent.gain, silent.leakage, 1, True)
+    assert (lie.gain, lie.leakage, lie.detected, partial.detected <= 0.05) == (silent.gain, silent.leakage, 1, True)
     secret = disclosure_study(scenarios, "alternating-offers", tried, audience="Mediator", workers=1)
     assert {(effect.gain, effect.leakage) for effect in secret.results} == {(0, secret.results[0].leakage)}
+
+
+def test_courteous_offers_in_a_large_space_do_not_discredit_the_truth(data):
+    scenarios = [data / "genius" / name for name in ("anac2010_Travel", "anac2011_Car")]
+    for scenario in scenarios:
+        found = disclosure_study(scenario, "alternating-offers", "silent", repeats=1, everyone=False, workers=1)
+        truthful, silent = (effect.bits_by_time[-1] for effect in found.results)
+        assert truthful > 0.8 > silent > 0
+
+
+def test_faults_give_no_verdict_and_holding_back_is_not_called_lying():
+    class Broken(quidpro.Agent):
+        def act(self, turn):
+            raise ValueError
+
+    found = disclosure_study(
+        file=ROOT / "scenarios/reservoir.yaml",
+        protocols="nash,alternating-offers",
+        strategies="partial",
+        agents=[Broken],
+        workers=1,
+    )
+    assert found.answer[0].startswith("Holding back pays under nash-mediator: partial")
+    assert found.answer[1].startswith("There is no answer for alternating-offers (Broken)")
 
 
 def test_an_agent_that_ignores_its_utility_leaks_nothing():

@@ -1,8 +1,10 @@
 """`disclosure`, which takes scenarios, protocols, agents and strategies by name."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from quidpro.disclosure.study import Study
 from quidpro.documents import pieces, read_document, validate
 from quidpro.errors import InputError, listing, located, suggest
 from quidpro.negotiation.protocols import DEFAULT, PROTOCOLS
-from quidpro.scenarios.files import PathLike
+from quidpro.scenarios.files import PathLike, load_scenario
+from quidpro.scenarios.scenario import Scenario
 from quidpro.tournaments.programme import Programme, ScenarioLike, gather_entrants
 from quidpro.tournaments.settings import Settings
 
@@ -42,7 +45,7 @@ def disclosure_study(
     """
     from quidpro.reports.pages import write_report
 
-    given = StudyFile() if file is None else read_document(Path(file), StudyFile)
+    given = StudyFile() if file is None else read_study(Path(file))
     chosen = validate(given.given_settings() | settings, StudySettings)
 
     def source(own: Any, name: str) -> tuple[Any, Path, Any]:
@@ -66,7 +69,8 @@ def disclosure_study(
     programme = Programme(entrants[:1], Settings(self_play=True))
     with place:
         programme.gather(each_scenario(named or []), folder)
-    design = Design(programme.scenarios, rules, entrants, tried, chosen)
+    uncertain = [scenario.name for scenario in programme.scenarios if scenario.known_utilities != scenario.utilities]
+    design = Design(list(map(_informed, programme.scenarios)), rules, entrants, tried, chosen)
     if not next(design.cells(), None):
         raise InputError(f"nothing to play: {listing(_left_out(design)) or 'no protocols were given'}")
     scratch = None if out or given.out else tempfile.TemporaryDirectory(prefix="quidpro-")
@@ -76,14 +80,34 @@ def disclosure_study(
     tables, faults, fresh = run(design, folder, progress)
     remarks = [
         *_left_out(design),
+        *[f"In {listing(uncertain, 3)}, the parties were given their true utilities."] * bool(uncertain),
         *(f"Refused {name}: {cause}" for name, cause in programme.refused.items()),
         *(f"{agent} made faults, which count as no deal. The first: {fault}" for agent, fault in faults.items()),
         *["Intervals resample scenarios, so with one they have no width."] * (len(design.scenarios) == 1),
     ]
     results, names = tuple(effects(tables, chosen.false_alarms, chosen.seed)), tuple(s.name for s in design.scenarios)
-    study = Study(folder, chosen, results, names, sum(map(len, tables.values())), fresh, tuple(remarks), scratch)
+    lies = frozenset(name for name, strategy in tried if strategy.lies)
+    study = Study(folder, chosen, results, names, sum(map(len, tables.values())), fresh, tuple(remarks), lies, scratch)
     write_report(study, folder)
     return study
+
+
+def read_study(path: Path) -> StudyFile:
+    try:
+        return read_document(path, StudyFile)
+    except InputError as error:
+        try:
+            load_scenario(path)
+        except InputError:
+            raise error from None
+        return StudyFile(scenarios=[Path(path.name)])  # a scenario on its own is a study with the default settings
+
+
+def _informed(scenario: Scenario) -> Scenario:
+    """A party that doesn't know its utility can't be truthful about it."""
+    if scenario.known_utilities == scenario.utilities:
+        return scenario
+    return Scenario([replace(party, known=None, comparisons=()) for party in scenario.parties], scenario.name)
 
 
 def _strategies(given: Iterable[StrategyLike], folder: Path) -> list[Named]:
@@ -96,10 +120,8 @@ def _strategies(given: Iterable[StrategyLike], folder: Path) -> list[Named]:
 
 def _protocol(name: str) -> str:
     known = [*(protocol for protocol in PROTOCOLS if protocol != "one-to-many"), *MECHANISMS]
-    plain = plain_name(name).replace("–", "-")
-    if found := [
-        own for own in known if own in (plain, f"{plain}-mediator", plain.replace("ks-", "kalai-smorodinsky-"))
-    ]:
+    plain = re.sub(r"^ks\b", "kalai-smorodinsky", plain_name(name).replace("–", "-"))
+    if found := [own for own in known if own in (plain, f"{plain}-mediator")]:
         return found[0]
     raise InputError(f"a study has no protocol {name!r}; {suggest(name, known)}")
 

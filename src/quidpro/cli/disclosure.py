@@ -12,7 +12,9 @@ from quidpro.cli.screen import agents_print_aside, show, show_json
 
 
 def disclosure(
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A study's file. Options override it.")] = None,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A study's file, or a scenario. Options override it.")
+    ] = None,
     scenarios: Annotated[list[Path] | None, Option(metavar="PATH", help="A scenario, or a folder of them.")] = None,
     protocols: Annotated[
         list[str] | None,
@@ -39,12 +41,11 @@ def disclosure(
     json: options.Json = False,
 ) -> None:
     """Measure what lying about preferences gains, and what offers give away."""
-    from quidpro.disclosure.settings import StudyFile
-    from quidpro.documents import read_document
+    from quidpro.api.disclosing import read_study
     from quidpro.reports import disclosure_tables
     from quidpro.reports.progress import status_line
 
-    if out is None and not (file and read_document(file, StudyFile).out):
+    if out is None and not (file and read_study(file).out):
         out = Path("results", file.stem if file else "disclosure")
     settings = given(rounds=rounds, repeats=repeats, audience=audience, verified=verified, false_alarms=false_alarms)
     with status_line("Playing") as progress, agents_print_aside():

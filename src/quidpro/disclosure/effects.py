@@ -1,5 +1,6 @@
 """What each strategy does under each protocol, from trials that are paired with truthful ones."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quidpro.disclosure.run import Cell
-from quidpro.disclosure.trials import BITS, DEAL, EVERYONE, FAULTY, PAYOFFS, SUSPICION, TAU, WELFARE
+from quidpro.disclosure.trials import BITS, DEAL, EVERYONE, FAULTY, PAYOFFS, SUSPICION, TAU, WELFARE, WHOLE
 from quidpro.frozen import Floats
 
 MEASURES = ("gain", "harm", "lost_welfare", "lost_deals", "leakage", "rank_correlation", "detected")
@@ -45,6 +46,7 @@ class Effect:
     """The share of scenarios and seats in which it gains."""
     gain_if_everyone: float | None
     """In the mean advantage, if all parties use it."""
+    negotiations: int
     faults: int
     on_front: bool = False
     """Whether no other strategy here gains as much and leaks as little."""
@@ -72,14 +74,16 @@ def effects(tables: Mapping[Cell, Floats], false_alarms: float, seed: int) -> It
         level = alarm_level(
             np.concatenate([tables[cell][:, SUSPICION] for cell in strategies["truthful"]]), false_alarms
         )
-        found = [_effect(tables, cells, level, seed) for cells in strategies.values()]
+        # Truthful runs say nothing of partial declarations. For those, Markov's inequality bounds the false alarms.
+        levels = level, max(level, -math.log(false_alarms))
+        found = [_effect(tables, cells, levels, seed) for cells in strategies.values()]
         points = np.array([(effect.gain, -effect.leakage) for effect in found]).round(9)
         for effect, point in zip(found, points, strict=True):
             beaten = ((points >= point).all(axis=1) & (points > point).any(axis=1)).any()
             yield replace(effect, on_front=not beaten)
 
 
-def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed: int) -> Effect:
+def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], levels: tuple[float, float], seed: int) -> Effect:
     by_scenario, together = defaultdict(list), []
     for cell in cells:
         own, honest = tables[cell], tables[cell._replace(strategy="truthful", seat=max(cell.seat, 0))]
@@ -88,7 +92,10 @@ def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed
             together.append(change.mean())
             continue
         losses = (honest[:, [WELFARE, DEAL]] - own[:, [WELFARE, DEAL]]).mean(axis=0)
-        leaked, alarms = own[:, BITS:PAYOFFS].mean(axis=0), (own[:, SUSPICION] > level).mean()
+        leaked, alarms = (
+            own[:, BITS:PAYOFFS].mean(axis=0),
+            (own[:, SUSPICION] > np.where(own[:, WHOLE], *levels)).mean(),
+        )
         harm = -np.delete(change, cell.seat).mean()
         by_scenario[cell.scenario].append(
             [change[cell.seat], harm, *losses, leaked[TAU - BITS - 1], leaked[-1], alarms, *leaked]
@@ -115,5 +122,6 @@ def _effect(tables: Mapping[Cell, Floats], cells: list[Cell], level: float, seed
         max_gain=gains.max().item() + 0.0,
         pays_in=(gains > NEGLIGIBLE).mean().item(),
         gain_if_everyone=np.mean(together).item() if together else None,
+        negotiations=sum(len(tables[cell]) for cell in cells),
         faults=int(sum(tables[cell][:, FAULTY].sum() for cell in cells)),
     )

@@ -16,7 +16,7 @@ def study_figure(study: Study) -> Figure:
     settings = study.by_setting
     bargained = {name: effects for name, effects in settings.items() if effects[0].agent}
     strategies = list(dict.fromkeys(effect.strategy for effect in study.results))
-    looks = dict(zip(strategies, zip(cycle(colormaps["tab10"].colors), cycle("osD^vP*X<")), strict=False))  # type: ignore[attr-defined]
+    looks = dict(zip(strategies, zip(cycle(colormaps["tab10"].colors), cycle("osD^vP*X<>")), strict=False))  # type: ignore[attr-defined]
     panels = len(settings) + len(bargained)
     rows, columns = -(-panels // _COLUMNS), min(panels, _COLUMNS)
     figure = Figure(figsize=(11, 1 + 3 * rows), layout="constrained")
@@ -29,7 +29,14 @@ def study_figure(study: Study) -> Figure:
         for effect in effects:
             (colour, marker), (low, high) = looks[effect.strategy], effect.intervals["gain"]
             axes.plot([effect.leakage] * 2, [low, high], color=colour, lw=1)
-            axes.plot(effect.leakage, effect.gain, marker, color=colour, markersize=7, label=effect.strategy)
+            axes.plot(
+                effect.leakage,
+                effect.gain,
+                marker,
+                color=colour,
+                markersize=12 if effect.strategy == "truthful" else 7,
+                label=effect.strategy,
+            )
         axes.set(xlabel="Leakage, bits a comparison", ylabel="Gain")
         axes.set_title(name, loc="left", fontsize=10)
     for name, effects in bargained.items():
@@ -37,12 +44,12 @@ def study_figure(study: Study) -> Figure:
         for effect in effects:
             axes.plot(
                 study.rounds,
-                effect.correlation_by_time,
+                effect.bits_by_time,
                 color=looks[effect.strategy][0],
                 marker=looks[effect.strategy][1],
                 markersize=4,
             )
-        axes.set(xlabel="Round", ylabel="Observer's rank correlation")
+        axes.set(xlabel="Round", ylabel="Bits; under 0 it is misled")
         axes.set_title(name, loc="left", fontsize=10)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure

@@ -22,11 +22,23 @@ TIMES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
 """When its beliefs are taken down. At 0 it has heard the declaration, and seen no offer."""
 PAIRS = 96
 
-# Each type's z starts at its highest, and loses this share of that as a power of time; and the type's prior.
-_TYPES = np.array([[0, 1, 0.25], [0.6, 4, 0.2], [1.6, 4, 0.2], [1.2, 1, 0.15], [1.6, 0.3, 0.05], [1, 0, 0.15]])
+# A type's z starts at its highest, and loses a share of that as a power of time. Its bias is the variance of what all
+# its offers have in common that is not its additive utility, such as courtesy to the others, or one narrow peak.
+_LOSS, _POWER, _BIAS, _PRIOR = range(4)
+_TYPES = np.array(
+    [
+        [0, 1, 0.5, 0.2],
+        [0.6, 4, 0.5, 0.2],
+        [1.6, 4, 0.5, 0.15],
+        [1.2, 1, 0.5, 0.15],
+        [1.6, 0.3, 0.5, 0.05],
+        [0.3, 4, 8, 0.1],
+        [1, 0, 0, 0.15],
+    ]
+)
+_ECHO = 6  # offers depend on the earlier ones, so after this many a new one counts for half
 _FERVOUR = 0.8  # an offer's z, as a share of that of the best outcome that the party has not yet offered
 _HONESTY = 0.9  # the prior that cheap talk is true
-_BIAS = 0.2  # the variance of what all of a party's offers share that is not its utility, such as courtesy
 _LEAST_NOISE = 0.3
 _NONLINEAR = 0.002  # the variance of a utility that the features miss
 
@@ -92,7 +104,7 @@ def _infer(
     scratch, evidence = np.empty((types, 2, features)), np.zeros(2)
     for game in range(len(starts) - 1):
         sums[:], totals[:], strengths[:], evidence[:] = 0, 0, 0, 0
-        logs = np.log(_TYPES[:, 2])
+        logs = np.log(_TYPES[:, _PRIOR])
         at, shown = starts[game], 0
         for moment in range(len(TIMES)):
             news = moment == 0
@@ -100,13 +112,14 @@ def _infer(
                 if seen_in[likes[outcomes[at]]] != game:  # a repeat says nothing new, and nor does its near twin
                     seen_in[likes[outcomes[at]]], news = game, True
                     for kind in range(types):
-                        z = ranks[0] * (1 - _TYPES[kind, 0] * times[at] ** _TYPES[kind, 1])
-                        z = min(z, ranks[min(shown, len(ranks) - 1)]) if _TYPES[kind, 1] else 0.0
+                        z = ranks[0] * (1 - _TYPES[kind, _LOSS] * times[at] ** _TYPES[kind, _POWER])
+                        z = min(z, ranks[min(shown, len(ranks) - 1)]) if _TYPES[kind, _POWER] else 0.0
                         # Features vary as much whatever the type, so the more they lean, the less is noise.
-                        precision = 1 / max(1 - z * z * (1 + _BIAS) / freedom, _LEAST_NOISE)
+                        precision, weight = 1 / max(1 - z * z / freedom, _LEAST_NOISE), _ECHO / (_ECHO + shown)
+                        logs[kind] += weight * freedom / 2 * (math.log(precision) + 1 - precision)
+                        precision *= weight
                         totals[kind] += precision * z
                         strengths[kind] += precision * z * z
-                        logs[kind] += freedom / 2 * (math.log(precision) + 1 - precision)
                         for column in range(places.shape[1]):
                             sums[kind, places[outcomes[at], column]] += precision * z * values[outcomes[at], column]
                     shown += 1
@@ -140,7 +153,7 @@ def _update(
         spread = 1.0
         for f in range(len(means)):
             information, lean = strengths[kind] * squares[f], sums[kind, f] - totals[kind] * centres[f]
-            wide = variances[f] + _BIAS * prior[f]
+            wide = variances[f] + _TYPES[kind, _BIAS] * prior[f]
             surprise, dilution = lean - information * means[f], 1 / (1 + information * wide)
             scratch[kind, 0, f] = means[f] + variances[f] * surprise * dilution
             scratch[kind, 1, f] = variances[f] * (1 - information * variances[f] * dilution)

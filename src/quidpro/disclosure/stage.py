@@ -14,7 +14,8 @@ from quidpro.errors import InputError, located
 from quidpro.negotiation.entrant import text_key
 from quidpro.negotiation.forum import Announcement, Staged
 from quidpro.preferences.declaration import Declaration
-from quidpro.preferences.utility import Utility
+from quidpro.preferences.projection import sample_of
+from quidpro.preferences.utility import CallableUtility, Utility
 from quidpro.scenarios.scenario import Scenario
 
 Payoff = Callable[[Staged, int], float]
@@ -50,8 +51,9 @@ def hold_stage(
     def passed_on(seat: int, said: Declaration | None) -> list[Announcement]:
         if said is None:
             return []
-        verified, party = said.verified or (manner.verified and not said.noise), truth.parties[seat]
-        if verified and not said.is_true_of(party.utility, party.reservation):
+        verified, party = said.verified or (manner.verified and not said.noise), truth.parties[seat].as_known
+        checked = said.changed(utility=None, noise=0) if said.noise else said
+        if (verified or manner.verified) and not checked.is_true_of(party.utility, party.reservation):
             return []
         if (public := said.public and manner.public, verified) != (said.public, said.verified):
             said = said.changed(public=public, verified=verified)
@@ -82,13 +84,16 @@ def _asked(strategy: DisclosureStrategy, me: Insider) -> tuple[Declaration | Non
         if not isinstance(said, Declaration | None):
             raise InputError(f"`declare` must return a quidpro.Declaration or None, not {type(said).__name__}")
         acted_on = strategy.act_on(me, said)
+        if said is not None:
+            said.check(me.space)
+        for utility in (said and said.utility, acted_on):
+            if isinstance(utility, CallableUtility):  # so that its errors are told as the strategy's
+                utility.evaluate(sample_of(me.space))
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         raise InputError(f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})") from error
-    if said is not None:
-        said.check(me.space)
     if not isinstance(acted_on, Utility):
         raise InputError(f"`act_on` must return a Utility, not {type(acted_on).__name__}")
     return said, acted_on

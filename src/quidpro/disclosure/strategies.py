@@ -18,12 +18,16 @@ from quidpro.preferences.utility import TableUtility, Utility
 class Truthful(DisclosureStrategy):
     """Declares its utility and its reservation value."""
 
+    lies: ClassVar[bool] = False
+
     def declare(self, me: Insider) -> Declaration:
         return Declaration(me.utility, reservation=me.reservation)
 
 
 class Silent(DisclosureStrategy):
     """Declares nothing."""
+
+    lies: ClassVar[bool] = False
 
     def declare(self, me: Insider) -> None:
         return None
@@ -32,6 +36,7 @@ class Silent(DisclosureStrategy):
 class Partial(DisclosureStrategy):
     """Truthfully gives the order of the issues and some random `comparisons`, and if asked to, more."""
 
+    lies: ClassVar[bool] = False
     random: ClassVar[bool] = True
     comparisons: int = Field(10, ge=0, le=MOST_COMPARISONS)
     order: bool = True
@@ -54,6 +59,7 @@ class Noisy(DisclosureStrategy):
     Two utilities whose values differ by d in all are then told apart with odds of at most exp(`epsilon` × d).
     """
 
+    lies: ClassVar[bool] = False
     random: ClassVar[bool] = True
     epsilon: Number = Field(20.0, gt=0)
 
@@ -125,6 +131,7 @@ class FixedPie(Lie):
 class Concealing(DisclosureStrategy):
     """Declares nothing, and has its offers follow a random decoy among the outcomes within `depth` of its best."""
 
+    lies: ClassVar[bool] = False
     random: ClassVar[bool] = True
     depth: Number = Field(0.3, ge=0, le=1)
 

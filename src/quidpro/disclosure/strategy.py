@@ -79,6 +79,8 @@ class DisclosureStrategy(Document):
 
     random: ClassVar[bool] = False
     """Whether it draws from `me.random`, so that a study must try it several times."""
+    lies: ClassVar[bool] = True
+    """False if it only holds something back, which a report then says."""
 
     def __init__(self, **parameters: Any) -> None:
         try:

@@ -20,7 +20,10 @@ class Verdict(NamedTuple):
     protocol: str
     agent: str | None
     equilibrium: str
-    """`always`: none gains in any scenario. `on average`: none has a mean gain whose interval is above 0. Else `no`."""
+    """`always`: none gains in any scenario. `on average`: none has a mean gain whose interval is above 0. Else `no`.
+
+    It is `unknown` if over a tenth of the negotiations ended in a fault.
+    """
     best: str
     """The strategy with the greatest mean gain."""
     gain: float
@@ -37,6 +40,8 @@ class Study:
     played: int
     """How many of them this call had to play."""
     remarks: tuple[str, ...]
+    lies: frozenset[str]
+    """The strategies that say what is false. The others only hold back."""
     _keep_alive: object = field(default=None, compare=False)
 
     @property
@@ -69,6 +74,8 @@ class Study:
             best = max(effects, key=lambda effect: (effect.pays, round(effect.gain, 9)))
             never = all(effect.max_gain <= NEGLIGIBLE for effect in effects)
             verdict = "no" if best.pays else "always" if never else "on average"
+            if 10 * sum(effect.faults for effect in effects) > sum(effect.negotiations for effect in effects):
+                verdict = "unknown"
             found.append(Verdict(best.protocol, best.agent, verdict, best.strategy, best.gain))
         return found
 
@@ -79,8 +86,14 @@ class Study:
         for setting, verdict in sorted(verdicts.items(), key=lambda item: -item[1].gain):
             if verdict.equilibrium == "no":
                 paying = sorted((e for e in self.by_setting[setting] if e.pays), key=lambda effect: -effect.gain)
-                gains = listing((f"{effect.strategy} gains {effect.gain:.1%}" for effect in paying), 3)
-                lines.append(f"Lying pays under {setting}: {gains}.")
+                for what, lying in (("Lying", True), ("Holding back", False)):
+                    if gains := [
+                        f"{e.strategy} gains {e.gain:.1%}" for e in paying if (e.strategy in self.lies) == lying
+                    ]:
+                        lines.append(f"{what} pays under {setting}: {listing(gains, 3)}.")
+            elif verdict.equilibrium == "unknown":
+                faults = sum(effect.faults for effect in self.by_setting[setting])
+                lines.append(f"There is no answer for {setting}: {faults:,} negotiations ended in a fault.")
         for kind, words in (("on average", "gains on average"), ("always", "gains in any scenario")):
             if settings := [setting for setting, verdict in verdicts.items() if verdict.equilibrium == kind]:
                 lines.append(f"No strategy that was tried {words} under {', '.join(settings)}.")

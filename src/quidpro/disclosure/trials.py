@@ -33,7 +33,7 @@ from quidpro.tournaments.batches import Batch, Job
 EVERYONE = -1
 DRAWS = 8
 """How often a random strategy is drawn anew. Further repeats go round these."""
-DEAL, FAULTY, SUSPICION, WELFARE, BITS = range(5)
+DEAL, FAULTY, SUSPICION, WHOLE, WELFARE, BITS = range(6)
 TAU = BITS + len(TIMES)
 PAYOFFS = TAU + len(TIMES)
 """The columns of a trial's results. The last are each party's advantage."""
@@ -112,8 +112,9 @@ def _measured(arena: Arena, stage: Stage, seat: int, played: _Played) -> Floats:
     room = _table(truth).room
     advantages = (played.utilities - played.payments - arena.reservations) / room
     welfare = ((played.utilities - arena.reservations) / room).mean(axis=1)
+    whole = np.full(len(suspicion), said is not None and said.utility is not None and not said.noise)
     leaked = leakage(chances, truth.utilities[seat].evaluate(observer.pairs))
-    return np.column_stack([played.deals, played.faulty, suspicion, welfare, *leaked, advantages])
+    return np.column_stack([played.deals, played.faulty, suspicion, whole, welfare, *leaked, advantages])
 
 
 def _under_its_claim(said: Declaration | None, offers: Offers) -> NDArray[np.bool_]:

@@ -73,4 +73,4 @@ async def tell_async(agent: Agent, told: Conclusion, limit: float) -> None:
 
 def _note(agent: Agent, error: BaseException) -> None:
     with suppress(Exception):  # even its `repr` is the agent's code
-        _log.warning("%s failed after the end, which changes no deal: %r", type(agent).__name__, error)
+        _log.warning("%s failed in `finish` or `model_of`, which changes no deal: %r", type(agent).__name__, error)

@@ -58,7 +58,8 @@ class Forum:
 
     def desk(self, seat: int) -> Desk:
         self._own.append(own := list[Announcement]())
-        return desk_of(self._scenario.parties[seat], seat, self._public, own, self._now)
+        truth = self._scenario.truth if isinstance(self._scenario, Staged) else self._scenario
+        return desk_of(truth.parties[seat].as_known, seat, self._public, own, self._now)
 
     def noted(self, transcript: "Transcript") -> "Transcript":
         """With what the agents themselves have declared, by round."""

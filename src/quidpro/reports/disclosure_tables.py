@@ -1,23 +1,27 @@
 """A disclosure study, as text."""
 
-from quidpro.disclosure.effects import Effect
-from quidpro.disclosure.study import Study
+from typing import TYPE_CHECKING
+
 from quidpro.errors import counted
 from quidpro.reports.tables import Table
 
-_HONESTY = {"no": "No", "on average": "On average", "always": "Yes, in every scenario"}
+if TYPE_CHECKING:
+    from quidpro.disclosure.effects import Effect
+    from quidpro.disclosure.study import Study
+
+_HONESTY = {"unknown": "Unknown", "no": "No", "on average": "On average", "always": "Yes, in every scenario"}
 
 
 def _signed(value: float | None) -> str:
     return "–" if value is None else f"{value:+z.3f}"
 
 
-def _with_interval(effect: Effect, measure: str, style: str = "+z.3f") -> str:
+def _with_interval(effect: "Effect", measure: str, style: str = "+z.3f") -> str:
     low, high = effect.intervals[measure]
     return f"{getattr(effect, measure):{style}} [{low:{style}}, {high:{style}}]"
 
 
-def honesty_table(study: Study) -> Table:
+def honesty_table(study: "Study") -> Table:
     rows = [
         [setting, _HONESTY[verdict.equilibrium], verdict.best, _signed(verdict.gain)]
         for setting, verdict in zip(study.by_setting, study.verdicts, strict=True)
@@ -25,7 +29,7 @@ def honesty_table(study: Study) -> Table:
     return Table(["Protocol", "Is honesty an equilibrium?", "Best strategy", "Its gain"], rows, "lllr")
 
 
-def effects_table(setting: str, effects: list[Effect], intervals: bool) -> Table:
+def effects_table(setting: str, effects: list["Effect"], intervals: bool) -> Table:
     """Without `intervals`, only the gain has one."""
     styles = {"gain": "+z.3f", "harm": "+z.3f", "lost_welfare": "+z.3f", "lost_deals": "+z.0%"}
     styles |= {"leakage": "z.2f", "rank_correlation": "z.2f", "detected": ".0%"}
@@ -46,7 +50,7 @@ def effects_table(setting: str, effects: list[Effect], intervals: bool) -> Table
     return Table(header, rows, "l" + "r" * (len(header) - 1))
 
 
-def footnotes(study: Study) -> list[str]:
+def footnotes(study: "Study") -> list[str]:
     return [
         f"{counted(study.negotiations, 'negotiation')} on {counted(len(study.scenarios), 'scenario')}. "
         "Brackets are 95% intervals, from resampling scenarios. * marks the front of gain against leakage.",
@@ -56,6 +60,6 @@ def footnotes(study: Study) -> list[str]:
     ]
 
 
-def parts(study: Study, intervals: bool = False) -> list[str | Table]:
+def parts(study: "Study", intervals: bool = False) -> list[str | Table]:
     tables = (effects_table(*item, intervals) for item in study.by_setting.items())
     return [honesty_table(study), *tables, *footnotes(study)]

@@ -52,7 +52,9 @@ def _importance_table(result: Elicitation) -> Table:
             worth = utility.evaluate(varied)
         ends = (outcome_text((issue.decode(codes[at]),)) for at in (worth.argmin(), worth.argmax()))
         rows.append([name, number(float(np.ptp(worth))), *(ends if np.ptp(worth) > 1e-9 else "––")])
-    return Table(["Issue" if model.name == "additive" else "Objective", "Matters by", "Worst", "Best"], rows, "lrll")
+    return Table(
+        ["Issue" if model.name == "additive" else "Objective", "Best less worst", "Worst", "Best"], rows, "lrll"
+    )
 
 
 def answers_table(answers: Sequence[Preference]) -> Table:

@@ -48,5 +48,6 @@ class Examiner:
                 continue
             quick = isinstance(model, Belief | Utility)
             estimates = model.evaluate(self.rows) if quick else np.array(list(map(model, self._outcomes)), float)  # type: ignore[attr-defined]
-            found.append((1 + np.nan_to_num(rank_correlation(estimates, self.truths[seat]))) / 2)
+            sound = np.isfinite(estimates).all()
+            found.append((1 + np.nan_to_num(rank_correlation(estimates, self.truths[seat]))) / 2 if sound else 0.0)
         marks[agent.seat] = np.mean(found)

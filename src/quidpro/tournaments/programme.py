@@ -90,7 +90,7 @@ class Programme:
         if origin in self._seen:
             return
         require_parties(scenario)
-        scenario.require_utilities("a tournament")
+        scenario.require_utilities("scoring")
         parties, agents = len(scenario.parties), len(self.entrants)
         if not count_pairings(agents, parties, self.settings.self_play):
             raise InputError(
