@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,7 +21,8 @@ class Machine(NamedTuple):
     address: int
 
 
-class Contract(NamedTuple):
+@dataclass(frozen=True, eq=False)  # Numba's types are slow to hash
+class Contract:
     """The types of a function, and the words for them in an error."""
 
     arguments: tuple[Any, ...]

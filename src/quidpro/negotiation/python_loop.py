@@ -142,7 +142,6 @@ def _take_turns(minutes: Minutes, seated: dict[int, Player], beat: Any) -> int:
                     turn.round = round
                     turn.proposer = proposer
                     turn.history = history
-                    turn.context = OPEN
                     action = act(turn)
                     if action is ACCEPT:
                         entry, move = ACCEPTED, YES
@@ -168,6 +167,7 @@ def _take_turns(minutes: Minutes, seated: dict[int, Player], beat: Any) -> int:
 class _BlankTurn(Turn):
     __slots__ = ()
     __init__ = object.__init__
+    context = OPEN
     __qualname__ = "Turn"
 
 
