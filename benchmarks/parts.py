@@ -9,23 +9,30 @@ from champion import held_out
 from common import print_header, print_row, timed
 
 import quidpro
-from quidpro.agents import BUILT_IN
+from quidpro.agents import BUILT_IN, conformance
 from quidpro.agents.accuracy import MEASURES
 from quidpro.agents.parts.descriptions import PARTS, role_of
+from quidpro.negotiation.single import arena_of
 
 BIDDING, MODELS = ([name for name, kind in PARTS.items() if role_of(kind) == role] for role in ("bidding", "model"))
 ACCEPTANCE = ["constant", "next", "time", "last-chance", "window", "next|time(0.9)&window(mean)"]
 
 
 def problems(agent: str) -> tuple[str, ...]:
-    return quidpro.check_agent(agent, raises=False).problems
+    """`check_agent` without its worker, which would build the scenarios' ladders anew for every agent."""
+
+    def referee(scenario, games, rounds):
+        return (quidpro.negotiate(scenario, lineup, first=first, rounds=rounds) for lineup, first in games)
+
+    return conformance.check(quidpro.entrant(agent), referee).problems
 
 
 def check() -> None:
     agents = [*BUILT_IN, *map("+".join, product(BIDDING, ACCEPTANCE, ["none", *MODELS]))]
+    _kept = list(map(arena_of, conformance.awkward_scenarios()))
     with ProcessPoolExecutor() as pool:
         failed = {agent: found for agent, found in zip(agents, pool.map(problems, agents), strict=True) if found}
-    print(f"\n{len(agents) - len(failed)} of {len(agents)} agents pass `check_agent`.", *failed.items(), sep="\n")
+    print(f"\n{len(agents) - len(failed)} of {len(agents)} agents pass the check.", *failed.items(), sep="\n")
 
 
 def speed() -> None:
@@ -60,7 +67,9 @@ def coverage_sets(count: int = 20) -> list[quidpro.Scenario]:
 def accuracy() -> None:
     print_header("Scenarios", "Model", "Rank correlation", "Weights error", "Reservation error", "Exponent error")
     for title, scenarios in (("ANAC 2013 on, GeniusWeb", held_out(100, 20_000)), ("Coverage sets", coverage_sets())):
-        found = quidpro.model_accuracy(scenarios, MODELS if title == "Coverage sets" else MODELS[:-1])
+        found = quidpro.model_accuracy(
+            scenarios, MODELS if title == "Coverage sets" else [m for m in MODELS if m != "weights"]
+        )
         for model in found.models:
             readings = [found.at(model, time) for time in (0, 0.25, 1)]
             cells = (" → ".join(f"{getattr(reading, measure):.2f}" for reading in readings) for measure in MEASURES)

@@ -67,6 +67,25 @@ class Document(pydantic.BaseModel):
         return entries
 
 
+class Configured(Document):
+    """A thing whose fields are its parameters. Its constructor explains a bad one."""
+
+    def __init__(self, **parameters: Any) -> None:
+        try:
+            super().__init__(**parameters)
+        except pydantic.ValidationError as failure:
+            raise explained(failure, parameters) from None
+
+    @classmethod
+    def title(cls) -> str:
+        return hyphenated(cls.__name__)
+
+
+def hyphenated(name: str) -> str:
+    """A class's name as users type it."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", "-", name).lower()
+
+
 class _UnknownKeyError(ValueError):
     def __init__(self, key: object, message: str) -> None:
         super().__init__(message)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 from quidpro.agents.names import resolve
@@ -40,7 +41,7 @@ def check(entrant: Entrant, referee: Referee) -> AgentCheck:
     """It tells of each problem once, and gives up on an agent that is over a time limit."""
     problems: dict[str, str] = {}
     played = 0
-    for scenario, rounds in product(_scenarios(), (20, 1)):
+    for scenario, rounds in product(awkward_scenarios(), (20, 1)):
         games = list(_games(entrant, len(scenario.parties)))
         with closing(referee(scenario, [game for game in games for _ in range(2)], rounds)) as negotiations:
             for lineup, _ in games:
@@ -86,6 +87,11 @@ def _difference(once: Negotiation, again: Negotiation) -> tuple[str, str] | None
     if once.trace == again.trace:
         return None
     return ("unrepeatable", "one seed gave two different negotiations; draw from self.random, and keep state on self")
+
+
+@cache
+def awkward_scenarios() -> tuple[Scenario, ...]:
+    return tuple(_scenarios())
 
 
 def _scenarios() -> Iterator[Scenario]:

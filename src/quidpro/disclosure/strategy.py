@@ -1,15 +1,13 @@
 """What a disclosure strategy is, and what it knows."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-import pydantic
 
-from quidpro.documents import Document, explained
+from quidpro.documents import Configured
 from quidpro.errors import InputError
 from quidpro.frozen import Floats
 from quidpro.preferences.additive import AdditiveUtility
@@ -74,19 +72,13 @@ class Insider:
         return AdditiveUtility(self.space, [1.0] * len(terms), values)
 
 
-class DisclosureStrategy(Document):
+class DisclosureStrategy(Configured):
     """Subclass it with a `declare` method. Its fields are its parameters."""
 
     random: ClassVar[bool] = False
     """Whether it draws from `me.random`, so that a study must try it several times."""
     lies: ClassVar[bool] = True
     """False if it only holds something back, which a report then says."""
-
-    def __init__(self, **parameters: Any) -> None:
-        try:
-            super().__init__(**parameters)
-        except pydantic.ValidationError as failure:
-            raise explained(failure, parameters) from None
 
     def declare(self, me: Insider) -> Declaration | None:
         """What it says. None is silence."""
@@ -95,7 +87,3 @@ class DisclosureStrategy(Document):
     def act_on(self, me: Insider, declared: Declaration | None) -> Utility:
         """The utility that its agent is given. Scores use the true one all the same."""
         return me.utility
-
-    @classmethod
-    def title(cls) -> str:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", cls.__name__).lower()

@@ -1,14 +1,11 @@
 """A mechanism takes reports, and gives an outcome and payments."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Collection
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-import pydantic
-
-from quidpro.documents import Document, explained, plain_key
+from quidpro.documents import Configured, hyphenated, plain_key
 from quidpro.errors import InputError, suggest
 from quidpro.frozen import Floats
 from quidpro.mechanisms.market import Market
@@ -133,17 +130,11 @@ class Mechanism:
 
     @property
     def name(self) -> str:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])", "-", type(self).__name__).lower()
+        return hyphenated(type(self).__name__)
 
 
-class Rule(Document, Mechanism):
+class Rule(Configured, Mechanism):
     """A built-in mechanism. Its fields are its parameters."""
-
-    def __init__(self, **parameters: Any) -> None:
-        try:
-            super().__init__(**parameters)
-        except pydantic.ValidationError as failure:
-            raise explained(failure, parameters) from None
 
     @property
     def name(self) -> str:

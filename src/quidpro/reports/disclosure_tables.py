@@ -60,6 +60,6 @@ def footnotes(study: "Study") -> list[str]:
     ]
 
 
-def parts(study: "Study", intervals: bool = False) -> list[str | Table]:
-    tables = (effects_table(*item, intervals) for item in study.by_setting.items())
+def parts(study: "Study") -> list[str | Table]:
+    tables = (effects_table(*item, False) for item in study.by_setting.items())
     return [honesty_table(study), *tables, *footnotes(study)]

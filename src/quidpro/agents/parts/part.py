@@ -1,18 +1,16 @@
 """The three kinds of part, and how one compiled function calls the parts that it holds."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-import pydantic
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from quidpro.agents.parts.mind import MIND, Mind
-from quidpro.documents import Document, explained
-from quidpro.errors import InputError
+from quidpro.documents import Configured
+from quidpro.errors import InputError, located
 from quidpro.frozen import Floats
 from quidpro.negotiation.agent import Agent
 from quidpro.negotiation.compiled_agent import SEAT, Seat
@@ -22,7 +20,7 @@ _MEMORY = Seat._fields.index("memory")
 _AFTER_MEMORY = _MEMORY + 1
 
 
-class Part(Document):
+class Part(Configured):
     """Its fields are its parameters. They are numbers, and stand in order at the start of its `seat.memory`."""
 
     contract: ClassVar[Contract]
@@ -30,11 +28,8 @@ class Part(Document):
     def __init__(self, *values: Any, **parameters: Any) -> None:
         if len(values) > len(fields := type(self).model_fields):
             raise InputError(f"{self.title()} takes {len(fields) or 'no'} parameters, not {len(values)}")
-        given = dict(zip(fields, values, strict=False)) | parameters
-        try:
-            super().__init__(**given)
-        except pydantic.ValidationError as failure:
-            raise InputError(f"{self.title()}: {explained(failure, given)}") from None
+        with located(self.title()):
+            super().__init__(**dict(zip(fields, values, strict=False)) | parameters)
 
     @staticmethod
     def rule(seat: Seat, mind: Mind) -> Any:
@@ -43,10 +38,6 @@ class Part(Document):
     def memory(self, agent: Agent) -> Floats:
         """The state that it starts with, after its parameters."""
         return np.zeros(0)
-
-    @classmethod
-    def title(cls) -> str:
-        return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", cls.__name__).lower()
 
     def address(self) -> int:
         if type(self).rule is Part.rule:
