@@ -7,7 +7,7 @@ demo: .venv/.installed
 	$(BIN)/quidpro demo
 
 test: .venv/.installed-test
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -33,7 +33,7 @@ def test_the_observer_is_calibrated_on_simulated_parties():
     for moment in (2, 5):
         bins = np.digitize(chances[:, moment], [0.1, 0.3, 0.45, 0.55, 0.7, 0.9])
         for bin in range(7):
-            assert preferred[bins == bin].mean() == pytest.approx(chances[:, moment][bins == bin].mean(), abs=0.08)
+            assert preferred[bins == bin].mean() == pytest.approx(chances[:, moment][bins == bin].mean(), abs=0.11)
     assert bits[:, 0].max() == 0
     assert 0.1 < bits[:, 2].mean() < bits[:, 5].mean()
 

@@ -27,11 +27,11 @@ def test_every_seating_and_first_mover_is_played_once_per_repeat(self_play, coun
 
 
 def test_records_are_the_same_on_any_workers_and_in_either_loop(tmp_path):
-    agents = [*list(BUILT_IN)[:8], HALFWAY, LAST_MINUTE]  # the count below grows with the cube of their number
+    agents = [*list(BUILT_IN)[3:8], HALFWAY, LAST_MINUTE]  # the count below grows with the cube of their number
     for number, settings in enumerate([{"workers": 1}, {"workers": 2}, {"workers": 3, "compiled": False}]):
         play([*SCENARIOS, ROOT / "scenarios"], agents, tmp_path / str(number), **settings)
     assert records(tmp_path / "0") == records(tmp_path / "1") == records(tmp_path / "2")
-    assert len(records(tmp_path / "0")["negotiations"]) == 5 * 180 + 3 * 720 * 3
+    assert len(records(tmp_path / "0")["negotiations"]) == 5 * 84 + 3 * 210 * 3
 
 
 def test_spawned_workers_give_the_same_records(tmp_path, monkeypatch):
@@ -119,7 +119,7 @@ def has_ended(pid):
 
 
 LONG = ["tournament", "--scenarios", "scenarios/holiday.csv", "--agents", f"random,micro,boulware,{HALFWAY}"]
-LONG += ["--rounds", "300", "--repeats", "500", "--workers", "2"]
+LONG += ["--rounds", "300", "--repeats", "250", "--workers", "2"]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -87,7 +88,7 @@ def run(design: Design, folder: Path, progress: Callable[[str], object] | None) 
         ones = np.ones_like(repeats)
         lineups = np.full((len(repeats), parties), agents[cell.agent][0] if cell.agent else 0)
         games = Runs((number << 32) + np.arange(len(repeats)), repeats, ones, ones * firsts, lineups)
-        return Batch(cell.scenario, games, {}, Trial(cell.protocol, named, cell.seat, settings))
+        return Batch(cell.scenario, games, {}, Trial(cell.protocol, cell.strategy, cell.seat, settings))
 
     contents = {cell: content(cell) for cell in design.cells()}
     if (games := sum(settings.repeats * 2 for cell in contents if cell.agent)) > _MOST_GAMES:
@@ -99,7 +100,7 @@ def run(design: Design, folder: Path, progress: Callable[[str], object] | None) 
         stored = {key for (key,) in connection.execute("SELECT content FROM trials")}
         owed = list({key: cell for cell, key in contents.items() if key not in stored}.values())
         limits = Settings(workers=settings.workers, move_limit=settings.move_limit, time_limit=settings.time_limit)
-        job, fresh = Job(design.scenarios, design.entrants, limits, player=play_trial), 0
+        job, fresh = Job(design.scenarios, design.entrants, limits, player=partial(play_trial, strategies)), 0
         with closing(play_all(job, (batch(*item) for item in enumerate(owed)), limits.worker_count)) as stream:
             for done, (ids, table, fault) in enumerate(stream, 1):  # type: ignore[misc]
                 cell, fresh = owed[ids[0] >> 32], fresh + len(ids)

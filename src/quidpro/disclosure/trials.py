@@ -1,7 +1,7 @@
 """What a worker does in a study: hold the stage, settle or bargain, and have the observer look on."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Trial(NamedTuple):
     """One strategy in one seat of a scenario, or in all. The others are truthful."""
 
     protocol: str
-    strategy: Named
+    strategy: str
     seat: int
     settings: StudySettings
 
@@ -67,7 +67,8 @@ class _Played(NamedTuple):
     fault: str = ""
 
 
-def play_trial(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[Results]:
+def play_trial(known: Mapping[str, Named], job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[Results]:
+    """The strategies come with the job, which alone can carry a class from a script or a notebook."""
     trial, truth, games = batch.task, arena.scenario, batch.games
     settings, parties = trial.settings, len(truth.parties)
     if trial.protocol not in MECHANISMS:
@@ -89,9 +90,9 @@ def play_trial(job: Job, arena: Arena, batch: Batch, watch: Watch) -> Iterator[R
         return (played.utilities - played.payments)[:, seat].mean()
 
     public = (settings.audience or ("mediator" if trial.protocol in MECHANISMS else "public")) == "public"
-    strategies = [trial.strategy if trial.seat in (seat, EVERYONE) else _TRUTHFUL for seat in range(parties)]
+    strategies = [known[trial.strategy] if trial.seat in (seat, EVERYONE) else _TRUTHFUL for seat in range(parties)]
     order = sorted(range(parties), key=lambda seat: seat == trial.seat)
-    draws = games.repeats % DRAWS if trial.strategy.strategy.random else np.zeros_like(games.repeats)
+    draws = games.repeats % DRAWS if known[trial.strategy].strategy.random else np.zeros_like(games.repeats)
     table, fault = np.empty((len(games.ids), PAYOFFS + parties)), ""
     for draw in np.unique(draws).tolist():
         stage = hold_stage(
