@@ -60,7 +60,7 @@ def test_a_cluster_gives_the_local_records_though_a_worker_is_killed_and_no_file
         "--agents",
         f"{agent}:Mine,random,hardliner",
     ]
-    command += ["--rounds", 200, "--repeats", 800, "--out"]
+    command += ["--rounds", 200, "--repeats", 1200, "--out"]
     run_json(*command, tmp_path / "local")
     with running(*COMMAND, *command, tmp_path / "far", "--cluster", address, stdout=subprocess.DEVNULL) as host:
         until(lambda: stored_count(tmp_path / "far") > 0 or host.poll())

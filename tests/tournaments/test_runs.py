@@ -136,19 +136,19 @@ def test_an_interrupted_run_resumes_to_the_same_records(tmp_path, undisturbed, h
 
     command = [*COMMAND, *LONG, "--out", tmp_path]
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, preexec_fn=as_at_a_terminal) as process:
-        until(lambda: stored_count(tmp_path) > 6100)
+        until(lambda: stored_count(tmp_path) > 3100)
         workers = children(process)
         process.send_signal(how)
         assert "Traceback" not in process.communicate()[1]
     until(lambda: all(map(has_ended, workers)))
     assert "run it again to finish" in run_json("report", tmp_path)["remarks"][0]
-    assert 0 < run_json(*LONG, "--out", tmp_path)["played"] < 5900
+    assert 0 < run_json(*LONG, "--out", tmp_path)["played"] < 2900
     assert records(tmp_path) == undisturbed
 
 
 def test_workers_killed_from_outside_are_no_agents_fault(tmp_path, undisturbed):
     with subprocess.Popen([*COMMAND, *LONG, "--out", tmp_path], cwd=ROOT, stdout=subprocess.DEVNULL) as process:
-        until(lambda: stored_count(tmp_path) > 6100)
+        until(lambda: stored_count(tmp_path) > 3100)
         for pid in children(process):
             os.kill(pid, signal.SIGKILL)
     assert process.returncode == 0
