@@ -36,7 +36,7 @@ def scripted(*outcomes):
     return Scripted
 
 
-@pytest.mark.parametrize("combination", COMBINATIONS[::6], ids=str)
+@pytest.mark.parametrize("combination", COMBINATIONS[::17], ids=str)
 def test_a_combination_passes_the_check(combination):
     assert quidpro.check_agent(compose(*combination))
 

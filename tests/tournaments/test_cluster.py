@@ -60,14 +60,14 @@ def test_a_cluster_gives_the_local_records_though_a_worker_is_killed_and_no_file
         "--agents",
         f"{agent}:Mine,random,hardliner",
     ]
-    command += ["--rounds", 200, "--repeats", 1200, "--out"]
+    command += ["--rounds", 200, "--repeats", 800, "--out"]
     run_json(*command, tmp_path / "local")
     with running(*COMMAND, *command, tmp_path / "far", "--cluster", address, stdout=subprocess.DEVNULL) as host:
         until(lambda: stored_count(tmp_path / "far") > 0 or host.poll())
         agent.parent.rename(tmp_path / "gone")
         with distributed.Client(address) as client:
             os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
-        assert stored_count(tmp_path / "far") < 12_000
+        assert stored_count(tmp_path / "far") < 8_000
         assert host.wait(120) == 0
     assert records(tmp_path / "far") == records(tmp_path / "local")
     assert "mine.py" in records(tmp_path / "far")["faults"][0][-1]
